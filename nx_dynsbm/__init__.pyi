@@ -1,0 +1,14 @@
+from . import generators as generators
+from . import metrics as metrics
+from . import plot as plot
+from . import theory as theory
+from .api import dynamic_sbm_communities as dynamic_sbm_communities
+from .api import evolving_sbm_communities as evolving_sbm_communities
+from .layers import LayerStack as LayerStack
+from .models import Assortative as Assortative
+from .models import Bernoulli as Bernoulli
+from .models import DegreeCorrected as DegreeCorrected
+from .models import DiagonallyDominant as DiagonallyDominant
+from .posterior import Posterior as Posterior
+from .results import Communities as Communities
+from .results import EvolvingCommunities as EvolvingCommunities

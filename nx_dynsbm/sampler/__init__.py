@@ -1,0 +1,1 @@
+"""Markov chains over partitions. The sampler sees arrays, never graphs."""
