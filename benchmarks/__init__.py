@@ -1,0 +1,1 @@
+"""Workloads, peers and suites. Run ``python -m benchmarks --help`` from the repository root."""

@@ -1,0 +1,137 @@
+"""Agreement between two partitions of the same nodes.
+
+A partition may be a list of sets, as the fits and NetworkX return; a mapping (or a pandas
+Series) from node to label; or a sequence of labels for the nodes ``0, 1, ...``. The two
+arguments of a function need not have the same form. Memory is linear in the number of nodes,
+however many communities there are.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Set as AbstractSet
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+__all__ = ["adjusted_rand_index", "classification_error"]
+
+Partition: TypeAlias = Mapping[Any, Hashable] | Iterable[Any]
+
+
+def adjusted_rand_index(a: Partition, b: Partition) -> float:
+    """Return the adjusted Rand index of two partitions.
+
+    It counts the pairs of nodes that both partitions put together, scaled so that equal
+    partitions score 1 and unrelated ones score 0 on average.
+
+    Parameters
+    ----------
+    a, b : list of sets, mapping from node to label, or sequence of labels
+        Partitions of the same nodes.
+
+    Returns
+    -------
+    float
+        At most 1. It is negative when the agreement is worse than chance.
+
+    Raises
+    ------
+    ValueError
+        If the partitions cover different nodes, or a node is in two communities.
+
+    Examples
+    --------
+    >>> adjusted_rand_index([{"a", "b"}, {"c"}], {"a": "red", "b": "red", "c": "blue"})
+    1.0
+    >>> round(adjusted_rand_index([0, 0, 1, 1], [0, 0, 1, 2]), 3)
+    0.571
+    """
+    table = _contingency(a, b)
+    both = _pairs(table.data)
+    in_a, in_b = _pairs(table.sum(axis=1)), _pairs(table.sum(axis=0))
+    pairs = _pairs(table.sum())
+    # Python's integers keep these products exact; they pass 2**63 near 80,000 nodes.
+    spread = pairs * (in_a + in_b) - 2 * in_a * in_b
+    return 2 * (pairs * both - in_a * in_b) / spread if spread else 1.0
+
+
+def classification_error(a: Partition, b: Partition) -> float:
+    """Return the share of nodes on which two partitions disagree.
+
+    Communities are matched one to one in the way that makes this share least. The nodes of
+    a community that is left without a match all count as errors.
+
+    Parameters
+    ----------
+    a, b : list of sets, mapping from node to label, or sequence of labels
+        Partitions of the same nodes.
+
+    Returns
+    -------
+    float
+        From 0, for equal partitions, to less than 1.
+
+    Raises
+    ------
+    ValueError
+        If the partitions cover different nodes, or a node is in two communities.
+
+    Examples
+    --------
+    >>> classification_error([{0, 1}, {2, 3}], [1, 1, 1, 0])
+    0.25
+    """
+    table = _contingency(a, b)
+    n, rows = int(table.sum()), table.shape[0]
+    if n == 0:
+        return 0.0
+    # A spare column for each row lets it go unmatched. Adding 1 to every weight keeps those
+    # columns in the sparse graph, and adds the same amount to every full matching.
+    table.data += 1
+    graph = sparse.hstack([table, sparse.eye_array(rows)], format="csr")
+    matched = int(graph[min_weight_full_bipartite_matching(graph, maximize=True)].sum()) - rows
+    return (n - matched) / n
+
+
+def _pairs(sizes: NDArray[np.int64]) -> int:
+    return int(np.sum(sizes * (sizes - 1) // 2))
+
+
+def _contingency(a: Partition, b: Partition) -> sparse.csr_array:
+    """Count the nodes that each community of ``a`` shares with each community of ``b``."""
+    first, second = _membership(a), _membership(b)
+    if first.keys() != second.keys():
+        only_first = [node for node in first if node not in second]
+        only_second = [node for node in second if node not in first]
+        raise ValueError(
+            f"The partitions cover different nodes: {len(only_first)} only in the first "
+            f"{only_first[:3]} and {len(only_second)} only in the second {only_second[:3]}. "
+            "Restrict both to the same nodes. A sequence of labels stands for nodes 0, 1, ..."
+        )
+    rows, columns = _codes(first.values()), _codes(map(second.__getitem__, first))
+    shape = (rows.max(initial=0) + 1, columns.max(initial=0) + 1)
+    return sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape=shape)
+
+
+def _codes(labels: Iterable[Hashable]) -> NDArray[np.int32]:
+    codes: dict[Hashable, int] = {}
+    numbered = np.array([codes.setdefault(label, len(codes)) for label in labels], np.int32)
+    if any(isinstance(label, float | np.floating) and np.isnan(label) for label in codes):
+        raise ValueError("A label is NaN. Leave the unlabelled nodes out of both partitions.")
+    return numbered
+
+
+def _membership(partition: Partition) -> Mapping[Any, Hashable]:
+    if hasattr(partition, "items"):
+        return dict(partition.items())
+    items = partition.tolist() if isinstance(partition, np.ndarray) else list(partition)
+    if not items or not isinstance(items[0], AbstractSet | list):
+        return dict(enumerate(items))
+    membership: dict[Hashable, int] = {}
+    for label, community in enumerate(items):
+        for node in community:
+            if membership.setdefault(node, label) != label:
+                raise ValueError(f"Node {node!r} is in two communities, so this is no partition.")
+    return membership
