@@ -1,0 +1,75 @@
+"""Tell the forms of input apart, without importing the libraries that they come from."""
+
+import datetime
+import os
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from numbers import Real
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+_INSTANTS = (Real, datetime.date, datetime.timedelta, np.datetime64)
+
+
+def snapshots_of(graphs: Any) -> Iterator[tuple[Hashable, Any]]:
+    """Iterate lazily over the ``(time, snapshot)`` pairs of one graph, a mapping or an iterable.
+
+    A mapping's keys are its times. Numbers and dates come in ascending order, and other keys
+    in the mapping's own order. Without a mapping, the times are 0, 1, 2 and so on.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> [time for time, G in snapshots_of({2021: nx.Graph(), 2020: nx.Graph()})]
+    [2020, 2021]
+    """
+    if isinstance(graphs, nx.Graph) or is_igraph(graphs) or _is_one_matrix(graphs):
+        return enumerate([graphs])
+    if isinstance(graphs, Mapping):
+        return ((time, graphs[time]) for time in _in_time_order(list(graphs)))
+    if is_instance(graphs, "pandas", "Series"):
+        if not graphs.index.is_unique:
+            raise ValueError("The Series of snapshots repeats a time. Give it a unique index.")
+        return snapshots_of(dict(graphs.items()))
+    if isinstance(graphs, str | bytes | os.PathLike) or not isinstance(graphs, Iterable):
+        raise TypeError(
+            "graphs must be a graph, an iterable of graphs or a mapping from time to graph, not "
+            f"{type(graphs).__name__}. Read files with NetworkX, igraph or pandas first."
+        )
+    return enumerate(graphs)
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Whether `value` is a `module.name`, which it cannot be if nobody has imported `module`."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_igraph(value: object) -> bool:
+    return is_instance(value, "igraph", "Graph")
+
+
+def is_matrix(value: object) -> bool:
+    return (
+        isinstance(value, np.ndarray)
+        or sparse.issparse(value)
+        or is_instance(value, "pandas", "DataFrame")
+        or is_instance(value, "polars", "DataFrame")
+    )
+
+
+def _is_one_matrix(value: Any) -> bool:
+    return is_matrix(value) and len(value.shape) == 2
+
+
+def _in_time_order(times: list[Any]) -> list[Any]:
+    if not all(isinstance(t, _INSTANTS) or is_instance(t, "pandas", "Period") for t in times):
+        return times
+    try:
+        return sorted(times)
+    except TypeError as error:
+        raise TypeError(
+            f"The snapshots' times cannot be put in order: {error}. Use keys of one type."
+        ) from None

@@ -1,0 +1,67 @@
+"""Read an igraph graph."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .nodes import check_names
+from .snapshot import InputError, Snapshot
+
+
+def vertex_names(g: Any, node_key: str | None = None) -> list[Hashable]:
+    """The node that each vertex of an igraph graph stands for.
+
+    That is its attribute `node_key` if given, else ``name``, else ``_nx_name``, else its index.
+
+    Examples
+    --------
+    >>> import igraph
+    >>> vertex_names(igraph.Graph.Formula("a-b"))
+    ['a', 'b']
+    """
+    try:
+        key = _identity_key(g, node_key)
+        if key is None:
+            return list(range(g.vcount()))
+        names = g.vs[key]
+        check_names(names)
+    except InputError as error:
+        raise error.kind(f"In the igraph graph, {error}") from None
+    return names
+
+
+def read_igraph(g: Any, weight: Hashable | None, node_key: str | None) -> Snapshot:
+    """The vertices and edges of `g`, with its weights as the user wrote them."""
+    key = _identity_key(g, node_key)
+    nodes = range(g.vcount()) if key is None else g.vs[key]
+    ends = np.fromiter(chain.from_iterable(g.get_edgelist()), np.int32, 2 * g.ecount())
+    weights = g.es[weight] if weight in g.edge_attributes() else None
+    attributes = _attributes(g, key, nodes)
+    return Snapshot(nodes, ends[::2], ends[1::2], weights, g.is_directed(), key is None, attributes)
+
+
+def file_identities(g: Any) -> dict[str, list[str]]:
+    """The attributes in which igraph's GraphML and GML readers leave a vertex's identity."""
+    return {
+        key: list(map(str, g.vs[key])) for key in ("id", "label") if key in g.vertex_attributes()
+    }
+
+
+def _identity_key(g: Any, node_key: str | None) -> str | None:
+    attributes = g.vertex_attributes()
+    if node_key is None or not g.vcount():
+        return next((key for key in ("name", "_nx_name") if key in attributes), None)
+    if node_key not in attributes:
+        raise InputError(
+            f"node_key={node_key!r} is not a vertex attribute. Choose from {attributes}."
+        )
+    return node_key
+
+
+def _attributes(g: Any, key: str | None, nodes: Sequence[Hashable]) -> Iterator[tuple[str, Any]]:
+    for name in g.vertex_attributes():
+        if name not in (key, "_nx_name"):
+            pairs = zip(nodes, g.vs[name], strict=True)
+            yield name, {node: value for node, value in pairs if value is not None}

@@ -1,0 +1,138 @@
+"""Match nodes across snapshots, and put them in an order that no accident of input affects."""
+
+import dataclasses
+import datetime
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+from itertools import count, filterfalse
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .forms import is_instance
+from .snapshot import InputError
+
+
+class NodeIds:
+    """Numbers nodes in order of first appearance."""
+
+    def __init__(self) -> None:
+        self._id_of: dict[Hashable, int] = {}
+        self._last_nodes: Sequence[Hashable] = ()
+        self._last_ids = np.empty(0, np.int32)
+
+    def add(self, nodes: Sequence[Hashable], distinct: bool) -> np.ndarray:
+        """The ids of a snapshot's nodes, which are checked unless known to be `distinct`."""
+        if not len(nodes):
+            return np.empty(0, np.int32)
+        # Snapshots often list the same nodes, and then no table of ids is needed at all.
+        if _same(nodes, self._last_nodes):
+            return self._last_ids
+        if not distinct:
+            check_names(nodes)
+        if not self._last_nodes:
+            ids = np.arange(len(nodes), dtype=np.int32)
+        else:
+            id_of = self._id_of
+            if not id_of:
+                id_of.update(zip(self._last_nodes, count()))
+            id_of.update(zip(filterfalse(id_of.__contains__, nodes), count(len(id_of))))
+            ids = np.fromiter(map(id_of.__getitem__, nodes), np.int32, len(nodes))
+        self._last_nodes, self._last_ids = nodes, ids
+        return ids
+
+    @property
+    def nodes(self) -> Sequence[Hashable]:
+        return list(self._id_of) or self._last_nodes
+
+
+def check_names(names: Sequence[Any]) -> None:
+    """Refuse names that cannot tell nodes apart."""
+    try:
+        distinct = set(names)
+    except TypeError as error:
+        raise InputError(
+            f"a node's name is of an {error}. Use strings, numbers or tuples.", TypeError
+        ) from None
+    if None in distinct:
+        raise InputError(f"node number {names.index(None)} has no name. Give each node one.")
+    if len(distinct) < len(names):
+        name, times = Counter(names).most_common(1)[0]
+        raise InputError(
+            f"{times} nodes have the duplicate name {name!r}. Make the names unique; for igraph, "
+            "LayerStack.from_graphs(graphs, node_key=...) can use another attribute."
+        )
+
+
+def canonical_order(nodes: Sequence[Hashable]) -> tuple[list[Hashable], np.ndarray]:
+    """The nodes in canonical order, and the new position of each."""
+    rank = np.arange(len(nodes), dtype=np.int32)
+    if isinstance(nodes, range):
+        return list(nodes), rank
+    plain = set(map(type, nodes)) in ({int}, {str})
+    keys: Sequence[Any] = nodes if plain else list(map(_sort_key, nodes))
+    order = sorted(range(len(nodes)), key=keys.__getitem__)
+    rank[order] = rank.copy()
+    return list(map(nodes.__getitem__, order)), rank
+
+
+def is_missing(node: Any) -> bool:
+    """Whether `node` is what a blank cell becomes: NaN, NaT or NA."""
+    if isinstance(node, float | np.floating | datetime.date | np.datetime64):
+        return bool(node != node)
+    return is_instance(node, "pandas.api.typing", "NAType")
+
+
+def text_twins(nodes: Sequence[Any]) -> list[tuple[int, int]]:
+    """The positions of pairs such as 1 and "1", which are probably one node read in two ways."""
+    texts = {node: at for at, node in enumerate(nodes) if isinstance(node, str)}
+    return [
+        (at, texts[spelling])
+        for at, node in enumerate(nodes)
+        if texts and not isinstance(node, str)
+        for spelling in _spellings(node)
+        if spelling in texts
+    ]
+
+
+def _spellings(node: Any) -> list[str]:
+    if isinstance(node, bytes):
+        return [node.decode(errors="replace")]
+    if isinstance(node, float) and node.is_integer():
+        return [str(node), str(int(node))]
+    return [str(node)]
+
+
+def _same(nodes: Sequence[Hashable], others: Sequence[Hashable]) -> bool:
+    try:
+        return nodes == others
+    except (TypeError, ValueError):  # A numpy scalar compared with a tuple gives an array.
+        return False
+
+
+def _sort_key(node: Any, depth: int = 2) -> tuple:
+    """A key that equal nodes share, and that rests on no hash and no memory address."""
+    if isinstance(node, str):
+        return 1, node
+    if isinstance(node, np.number | np.bool_):
+        node = node.item()
+    if isinstance(node, int | float | Real | Decimal):
+        return (0, node) if node == node else (-1,)
+    if isinstance(node, tuple):
+        return 2, [_sort_key(part, depth) for part in node]
+    if isinstance(node, frozenset | set):
+        return 3, sorted(_sort_key(part, depth) for part in node)
+    if isinstance(node, datetime.date):
+        return 4, node.isoformat()
+    kind = type(node)
+    if dataclasses.is_dataclass(node):
+        state = [getattr(node, field.name) for field in dataclasses.fields(node) if field.compare]
+    elif kind.__repr__ is not object.__repr__:
+        return 5, kind.__qualname__, repr(node)
+    else:
+        slots = [getattr(node, slot, None) for slot in getattr(kind, "__slots__", ())]
+        state = [*slots, *sorted(getattr(node, "__dict__", {}).items())]
+    # Objects can refer to each other in a circle, so only the nearest are looked into.
+    return 6, kind.__qualname__, [_sort_key(part, depth - 1) for part in state if depth]

@@ -1,0 +1,193 @@
+"""The layer stack: all snapshots in one sparse structure."""
+
+import copy
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from .compress import Arrays
+from .forms import snapshots_of
+from .pairs import major_of, merge, minor_of, offsets, pack
+from .reader import Reader
+
+
+class Edges(NamedTuple):
+    """One entry for each stored edge. `weight` is None if all weights are 1."""
+
+    layer: np.ndarray
+    source: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray | None
+
+
+class LayerStack:
+    """Snapshots of a network as sparse arrays: convert once, fit many times.
+
+    Build one with `from_graphs` or `from_edgelist`. Its length is the number of snapshots.
+
+    Attributes
+    ----------
+    nodes : list
+        Every node of any snapshot: numbers in ascending order, then strings, then the rest.
+    times : list
+        The key of each snapshot.
+    directed : bool
+    node_key : str or None
+        The igraph attribute that was named to identify vertices.
+    layer_start : int64 array of shape (T + 1,)
+        Layer ``t`` owns the appearances from ``layer_start[t]`` up to ``layer_start[t + 1]``.
+        An appearance is a node listed in a snapshot, with or without edges.
+    present : int32 array of shape (A,)
+        The index in `nodes` of each appearance, ascending within a layer.
+    indptr : int64 array of shape (A + 1,)
+        Appearance ``a`` owns the edges from ``indptr[a]`` up to ``indptr[a + 1]``.
+    indices : int32 array of shape (E,)
+        The index in `nodes` of each edge's other end, strictly ascending within an appearance.
+        There are no self-loops, and an undirected edge is stored once, at its lower node.
+    weights : float64 array of shape (E,), or None
+        Positive and finite; None if all are 1.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> LayerStack.from_graphs([nx.path_graph("abc"), nx.path_graph("cd")])
+    <LayerStack: 2 snapshots, 4 nodes, 3 edges>
+    """
+
+    def __init__(
+        self,
+        nodes: list[Hashable],
+        times: list[Hashable],
+        arrays: Arrays,
+        directed: bool,
+        attributes: dict[Hashable, dict[Hashable, Any]],
+        node_key: str | None = None,
+    ) -> None:
+        self.nodes = nodes
+        self.times = times
+        self.layer_start, self.present, self.indptr, self.indices, self.weights = arrays
+        self.directed = directed
+        self.node_key = node_key
+        self._attributes = attributes
+
+    @classmethod
+    def from_graphs(
+        cls,
+        graphs: Any,
+        *,
+        weight: Hashable | None = "weight",
+        nodes: Iterable[Hashable] | None = None,
+        node_key: str | None = None,
+        directed: bool | None = None,
+    ) -> "LayerStack":
+        """Read graphs or adjacency matrices, one at a time, without changing or keeping them.
+
+        Parameters
+        ----------
+        graphs : graph, iterable of graphs, mapping from time to graph, or LayerStack
+            NetworkX graphs, igraph graphs or square matrices (scipy, numpy or pandas).
+        weight : str or None, default "weight"
+            The edge attribute that holds weights. A missing weight is 1, a weight of 0 is no
+            edge, and parallel edges add up. With None, each linked pair has weight 1.
+        nodes : iterable, optional
+            Names for the rows of scipy and numpy matrices. By default 0, 1, 2 and so on.
+        node_key : str, optional
+            The igraph attribute that identifies vertices. By default ``name``, else
+            ``_nx_name``, else the index.
+        directed : bool, optional
+            By default as the graphs are; matrices are directed if any is asymmetric. True
+            makes undirected edges run both ways. False keeps the heavier of two directions.
+
+        Returns
+        -------
+        LayerStack
+
+        Raises
+        ------
+        TypeError, ValueError, networkx.NetworkXError
+            If a weight is negative, not finite or no number, if nodes cannot be matched
+            between snapshots, or if only some snapshots are directed.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> stack = LayerStack.from_graphs({2024: np.array([[0, 3], [0, 0]])}, nodes="ab")
+        >>> stack.nodes, stack.times, stack.directed
+        (['a', 'b'], [2024], True)
+        """
+        if isinstance(graphs, LayerStack):
+            if nodes is not None or node_key is not None or directed not in (None, graphs.directed):
+                raise ValueError("Set nodes, node_key and directed when the stack is first built.")
+            if weight is None and graphs.weights is not None:
+                graphs = copy.copy(graphs)
+                graphs.weights = None
+            return graphs
+        reader = Reader(weight, nodes, node_key, directed)
+        for time, graph in snapshots_of(graphs):
+            reader.add(time, graph)
+            del graph  # Or it would live on while a generator builds the next.
+        ordered, arrays = reader.finish()
+        return cls(ordered, reader.times, arrays, reader.directed, reader.attributes, node_key)
+
+    @cached_property
+    def node_attributes(self) -> dict[Hashable, dict[Hashable, Any]]:
+        """The attributes of each node that has any. Later snapshots overrule earlier ones."""
+        rows: dict[Hashable, dict[Hashable, Any]] = {}
+        for name, column in self._attributes.items():
+            for node, value in column.items():
+                rows.setdefault(node, {})[name] = value
+        return rows
+
+    def edges(self) -> Edges:
+        """The layer, source, target and weight of every stored edge, sorted in that order."""
+        layer = np.arange(len(self), dtype=np.int32).repeat(np.diff(self.indptr[self.layer_start]))
+        return Edges(layer, self._sources(), self.indices, self.weights)
+
+    def summed(self, weighted: bool = True) -> sparse.csr_array:
+        """The adjacency matrix summed over snapshots, symmetric unless the stack is directed.
+
+        With ``weighted=False`` an entry counts the snapshots in which its pair is linked.
+        """
+        n = len(self.nodes)
+        keys, data = merge(pack(self._sources(), self.indices), self.weights if weighted else None)
+        data = np.ones(len(keys)) if data is None else data.copy()
+        indptr = offsets(major_of(keys), n).astype(sparse.get_index_dtype(maxval=len(keys)))
+        matrix = sparse.csr_array((data, minor_of(keys), indptr), shape=(n, n))
+        return matrix if self.directed else matrix + matrix.T
+
+    def to_networkx(self) -> list[nx.Graph]:
+        """A new NetworkX graph for each snapshot, in the order of `times`.
+
+        Edges carry a ``weight`` unless all weights are 1.
+        """
+        _, source, target, weights = self.edges()
+        node_at, attributes = self.nodes.__getitem__, self.node_attributes
+        graphs = []
+        for first, last in zip(self.layer_start[:-1], self.layer_start[1:], strict=True):
+            G = nx.DiGraph() if self.directed else nx.Graph()
+            members = map(node_at, self.present[first:last].tolist())
+            G.add_nodes_from((node, attributes.get(node, {})) for node in members)
+            span = slice(self.indptr[first], self.indptr[last])
+            ends = map(node_at, source[span].tolist()), map(node_at, target[span].tolist())
+            if weights is None:
+                G.add_edges_from(zip(*ends, strict=True))
+            else:
+                G.add_weighted_edges_from(zip(*ends, weights[span].tolist(), strict=True))
+            graphs.append(G)
+        return graphs
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __repr__(self) -> str:
+        kind = "directed " * self.directed + "weighted " * (self.weights is not None)
+        counts = {"snapshot": len(self), "node": len(self.nodes), f"{kind}edge": len(self.indices)}
+        parts = (f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+        return f"<LayerStack: {', '.join(parts)}>"
+
+    def _sources(self) -> np.ndarray:
+        return self.present.repeat(np.diff(self.indptr))
