@@ -29,7 +29,7 @@ def snapshots_of(graphs: Any) -> Iterator[tuple[Hashable, Any]]:
     if isinstance(graphs, nx.Graph) or is_igraph(graphs) or _is_one_matrix(graphs):
         return enumerate([graphs])
     if isinstance(graphs, Mapping):
-        return ((time, graphs[time]) for time in _in_time_order(list(graphs)))
+        return ((time, graphs[time]) for time in in_time_order(list(graphs)))
     if is_instance(graphs, "pandas", "Series"):
         if not graphs.index.is_unique:
             raise ValueError("The Series of snapshots repeats a time. Give it a unique index.")
@@ -64,7 +64,8 @@ def _is_one_matrix(value: Any) -> bool:
     return is_matrix(value) and len(value.shape) == 2
 
 
-def _in_time_order(times: list[Any]) -> list[Any]:
+def in_time_order(times: list[Any]) -> list[Any]:
+    """Numbers and dates in ascending order. Anything else is left as it is."""
     if not all(isinstance(t, _INSTANTS) or is_instance(t, "pandas", "Period") for t in times):
         return times
     try:

@@ -11,11 +11,12 @@ from .snapshot import Snapshot
 
 
 def read_networkx(G: nx.Graph, weight: Hashable | None) -> Snapshot:
-    """The nodes and edges of `G`, with its weights as the user wrote them."""
+    """Every edge of `G` once, in order of source, with its weight as the user wrote it."""
     # The public accessors wrap these two dicts in views, at a cost for every node.
     adjacency, node_data = G._adj, G._node
     nodes = list(adjacency)
-    if type(adjacency) is dict and not G.is_multigraph():
+    containers = type(adjacency), G.adjlist_inner_dict_factory, G.edge_attr_dict_factory
+    if containers == (dict, dict, dict) and not G.is_multigraph():
         edges = _from_dicts(nodes, list(adjacency.values()), weight, G.is_directed())
     else:
         edges = _from_edge_view(nodes, G, weight)
@@ -30,7 +31,7 @@ def _from_dicts(
     degrees = np.fromiter(map(len, rows), np.intp, len(rows))
     source = np.arange(len(rows), dtype=np.int32).repeat(degrees)
     target = _positions(nodes, chain.from_iterable(rows), len(source))
-    keep = source != target if directed else source < target
+    keep = np.ones(len(source), bool) if directed else source <= target
     weights = None
     if weight is not None:
         data = list(compress(chain.from_iterable(map(dict.values, rows)), keep.tobytes()))

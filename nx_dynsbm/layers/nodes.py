@@ -48,6 +48,11 @@ class NodeIds:
         return list(self._id_of) or self._last_nodes
 
 
+def as_list(nodes: Any) -> list[Hashable]:
+    """The items of a collection, as Python objects if it is an array or a column."""
+    return nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
+
+
 def check_names(names: Sequence[Any]) -> None:
     """Refuse names that cannot tell nodes apart."""
     try:
@@ -71,22 +76,32 @@ def canonical_order(nodes: Sequence[Hashable]) -> tuple[list[Hashable], np.ndarr
     rank = np.arange(len(nodes), dtype=np.int32)
     if isinstance(nodes, range):
         return list(nodes), rank
-    plain = set(map(type, nodes)) in ({int}, {str})
-    keys: Sequence[Any] = nodes if plain else list(map(_sort_key, nodes))
+    keys: Sequence[Any] = nodes if are_plain(nodes) else list(map(_sort_key, nodes))
     order = sorted(range(len(nodes)), key=keys.__getitem__)
     rank[order] = rank.copy()
     return list(map(nodes.__getitem__, order)), rank
+
+
+def are_plain(nodes: Sequence[Hashable]) -> bool:
+    """Whether the nodes are all ints or all strings, which need no closer look."""
+    return isinstance(nodes, range) or set(map(type, nodes)) in ({int}, {str})
 
 
 def is_missing(node: Any) -> bool:
     """Whether `node` is what a blank cell becomes: NaN, NaT or NA."""
     if isinstance(node, float | np.floating | datetime.date | np.datetime64):
         return bool(node != node)
-    return is_instance(node, "pandas.api.typing", "NAType")
+    return is_pandas_na(node)
+
+
+def is_pandas_na(value: object) -> bool:
+    return is_instance(value, "pandas.api.typing", "NAType")
 
 
 def text_twins(nodes: Sequence[Any]) -> list[tuple[int, int]]:
     """The positions of pairs such as 1 and "1", which are probably one node read in two ways."""
+    if are_plain(nodes):
+        return []
     texts = {node: at for at, node in enumerate(nodes) if isinstance(node, str)}
     return [
         (at, texts[spelling])

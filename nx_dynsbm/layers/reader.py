@@ -13,7 +13,7 @@ from .forms import is_igraph, is_matrix
 from .from_igraph import file_identities, read_igraph
 from .from_matrix import read_matrix
 from .from_networkx import read_networkx
-from .nodes import NodeIds, canonical_order, is_missing, text_twins
+from .nodes import NodeIds, are_plain, as_list, canonical_order, is_missing, text_twins
 from .snapshot import InputError, Snapshot, checked
 
 _HOW_TO_NAME = (
@@ -69,7 +69,7 @@ class Reader:
                 "read is empty."
             )
         nodes = self._ids.nodes
-        if not isinstance(nodes, range) and set(map(type, nodes)) not in ({int}, {str}):
+        if not are_plain(nodes):
             self._check_types(nodes)
         ordered, rank = canonical_order(nodes)
         return ordered, compress(self._blocks(rank), self.directed, self._weight is not None)
@@ -164,8 +164,3 @@ class Reader:
     def _time_of(self, node_id: int) -> Hashable:
         layers = zip(self.times, self._layers, strict=True)
         return next(time for time, (ids, _) in layers if node_id in ids)
-
-
-def as_list(nodes: Any) -> list[Hashable]:
-    """The items of a collection, as Python objects if it is an array or a column."""
-    return nodes.tolist() if hasattr(nodes, "tolist") else list(nodes)

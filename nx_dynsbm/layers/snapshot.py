@@ -1,10 +1,14 @@
 """One snapshot as every reader returns it, and the checks on its weights."""
 
-from array import array
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+
+_NUMBERS = (Real, Decimal, np.bool_)
 
 
 class Snapshot(NamedTuple):
@@ -31,65 +35,72 @@ class InputError(Exception):
         self.kind = kind
 
 
+class BadWeight(InputError):
+    """The weight of the snapshot's edge number `edge` is unusable."""
+
+    def __init__(self, edge: int, problem: str, kind: type[Exception] = ValueError) -> None:
+        super().__init__(problem, kind)
+        self.edge = edge
+
+
 def checked(snapshot: Snapshot) -> Snapshot:
     """Drop self-loops and edges of weight 0, and refuse weights that are no strengths."""
-    if snapshot.weights is not None and not isinstance(snapshot.weights, np.ndarray):
-        snapshot = snapshot._replace(weights=_as_floats(snapshot))
-    snapshot = select(snapshot, snapshot.source != snapshot.target)
-    weights = snapshot.weights
-    if weights is None or not len(weights):
-        return snapshot._replace(weights=None)
-    least, most = weights.min(), weights.max()
-    if least == most == 1:
-        return snapshot._replace(weights=None)
-    if not (least >= 0 and most < np.inf):
-        at, problem = bad_weight(weights)
-        raise InputError(f"{_edge_name(snapshot, at)} {problem}")
-    return snapshot if least > 0 else select(snapshot, weights > 0)
+    try:
+        return usable_edges(snapshot)
+    except BadWeight as error:
+        ends = snapshot.source[error.edge], snapshot.target[error.edge]
+        edge = tuple(snapshot.nodes[end] for end in ends)
+        raise InputError(f"edge {edge!r} {error}", error.kind) from None
 
 
-def bad_weight(weights: np.ndarray) -> tuple[int, str]:
-    """The position of the first unusable weight, and what to say about it."""
-    at = int(np.argmin((weights >= 0) & (weights < np.inf)))
+def usable_edges(snapshot: Snapshot) -> Snapshot:
+    """As `checked`, for a caller that names the place of a `BadWeight` in its own way."""
+    nodes, source, target, weights, *rest = snapshot
+    keep = source != target
+    if weights is not None:
+        weights = weights if isinstance(weights, np.ndarray) else _as_floats(weights, keep)
+        if (weights == 1).all():
+            weights = None
+        elif not (weights.min() > 0 and weights.max() < np.inf):
+            _refuse_bad(np.where(keep, weights, 0))
+            keep &= weights > 0
+    if np.count_nonzero(keep) < len(keep):
+        at = keep.nonzero()[0]
+        source, target, weights = source[at], target[at], None if weights is None else weights[at]
+    return Snapshot(nodes, source, target, weights, *rest)
+
+
+def _refuse_bad(weights: np.ndarray) -> None:
+    good = (weights >= 0) & (weights < np.inf)
+    if good.all():
+        return
+    at = int(good.argmin())
     if np.isfinite(weights[at]):
         remedy = "Weights cannot be negative: clip them at 0, as with max(w, 0) or .clip(0)"
     else:
         remedy = "Weights must be finite: replace it, with 0 for no edge"
-    return at, f"has weight {weights[at]:g}. {remedy}."
+    raise BadWeight(at, f"has weight {weights[at]:g}. {remedy}.")
 
 
-def select(snapshot: Snapshot, keep: np.ndarray) -> Snapshot:
-    """The snapshot with only the edges where `keep` is true."""
-    if np.count_nonzero(keep) == len(keep):
-        return snapshot
-    at = keep.nonzero()[0]
-    return snapshot._replace(
-        source=snapshot.source[at],
-        target=snapshot.target[at],
-        weights=None if snapshot.weights is None else snapshot.weights[at],
-    )
-
-
-def _as_floats(snapshot: Snapshot) -> np.ndarray:
-    try:
-        # numpy would parse text such as "2", and turn None into NaN.
-        return np.frombuffer(array("d", snapshot.weights))
-    except (TypeError, ValueError, OverflowError):
-        pass
-    weights = array("d", [1]) * len(snapshot.weights)
-    for at, value in enumerate(snapshot.weights):
-        if value is None or snapshot.source[at] == snapshot.target[at]:
+def _as_floats(values: list[Any], matters: np.ndarray) -> np.ndarray:
+    # Left to itself, numpy would parse text such as "2", and turn None into NaN.
+    if all(issubclass(kind, _NUMBERS) for kind in set(map(type, values))):
+        with suppress(OverflowError):
+            return np.fromiter(values, np.float64, len(values))
+    weights = np.ones(len(values))
+    for at in matters.nonzero()[0].tolist():
+        value = values[at]
+        if value is None:
             continue
+        if not isinstance(value, _NUMBERS):
+            raise BadWeight(
+                at,
+                f"has weight {value!r}, of type {type(value).__name__}. Convert the weights to "
+                "float, or pass weight=None.",
+                TypeError,
+            )
         try:
             weights[at] = value
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(
-                f"{_edge_name(snapshot, at)} has weight {value!r}, of type "
-                f"{type(value).__name__}. Convert the weights to float, or pass weight=None.",
-                TypeError,
-            ) from None
-    return np.frombuffer(weights)
-
-
-def _edge_name(snapshot: Snapshot, at: int) -> str:
-    return f"edge {snapshot.nodes[snapshot.source[at]], snapshot.nodes[snapshot.target[at]]!r}"
+        except OverflowError:
+            weights[at] = np.inf
+    return weights

@@ -1,6 +1,7 @@
 """The layer stack: all snapshots in one sparse structure."""
 
 import copy
+import datetime
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -132,6 +133,66 @@ class LayerStack:
             del graph  # Or it would live on while a generator builds the next.
         ordered, arrays = reader.finish()
         return cls(ordered, reader.times, arrays, reader.directed, reader.attributes, node_key)
+
+    @classmethod
+    def from_edgelist(
+        cls,
+        table: Any,
+        source: Hashable = "source",
+        target: Hashable = "target",
+        time: Hashable = "time",
+        every: float | str | datetime.timedelta | None = None,
+        weight: Hashable | None = None,
+        count: bool = False,
+        nodes: Iterable[Hashable] | None = None,
+        directed: bool = False,
+    ) -> "LayerStack":
+        """Cut a table with a row for each contact into snapshots.
+
+        Parameters
+        ----------
+        table : pandas or polars DataFrame
+            Rows may come in any order. Wholly empty ones are skipped.
+        source, target, time : column names
+            Time may be numbers, datetimes, dates, durations or the names of layers.
+        every : number, timedelta or str, optional
+            The width of a snapshot: a number for numeric time, and for dates a timedelta or
+            text such as ``"20s"``, ``"1h"``, ``"1d"``, ``"1w"`` or ``"1mo"``. Snapshots are
+            keyed by their start, and gaps become empty snapshots. By default each distinct
+            time is a snapshot.
+        weight : column name, optional
+            Weights, which add up over a pair's rows in a snapshot.
+        count : bool, default False
+            Weigh an edge by its number of rows. Without `weight` or `count`, repeats within a
+            snapshot count once.
+        nodes : iterable, optional
+            Further nodes, which need have no row. A snapshot lists only the nodes of its rows.
+        directed : bool, default False
+            Whether ``u, v`` and ``v, u`` are different edges.
+
+        Returns
+        -------
+        LayerStack
+
+        Raises
+        ------
+        TypeError, ValueError
+            If a column does not exist, an id or time is blank, a weight is unusable, or `every`
+            does not suit the times.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "time": [5, 130]})
+        >>> LayerStack.from_edgelist(table, every=60).times
+        [0, 60, 120]
+        """
+        from .from_table import read_table  # Only tables should pay for importing narwhals.
+
+        columns = {"source": source, "target": target, "time": time}
+        if weight is not None:
+            columns["weight"] = weight
+        return cls(*read_table(table, columns, every, count, nodes, directed), bool(directed), {})
 
     @cached_property
     def node_attributes(self) -> dict[Hashable, dict[Hashable, Any]]:

@@ -1,0 +1,95 @@
+"""Read a table with a row for each contact."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .columns import Table, factorize, factorize_numbers
+from .compress import Arrays, Block, compress
+from .nodes import NodeIds, as_list, canonical_order, is_missing, is_pandas_na, text_twins
+from .snapshot import BadWeight, Snapshot, usable_edges
+from .timeline import assign_layers
+
+
+def read_table(
+    native: Any,
+    columns: dict[str, Any],
+    every: Any,
+    count: bool,
+    extra_nodes: Iterable[Hashable] | None,
+    directed: bool,
+) -> tuple[list[Hashable], list[Hashable], Arrays]:
+    """The nodes, times and arrays of a table, whose `columns` are named by their role."""
+    if count and "weight" in columns:
+        raise ValueError("Pass weight to add up a column or count=True to count rows, not both.")
+    table = Table(native, columns)
+    nodes, source, target = _read_nodes(table, columns["source"], columns["target"], extra_nodes)
+    times, layer = assign_layers(table.complete_column(columns["time"]), every)
+
+    first_slot = layer.astype(np.int64) * len(nodes)
+    slots, ends = factorize_numbers(np.concatenate([first_slot + source, first_slot + target]))
+    layer_of_slot, present = np.divmod(slots, len(nodes))
+    present = present.astype(np.int32)
+
+    weights = _read_weights(table, columns["weight"]) if "weight" in columns else None
+    try:
+        edges = usable_edges(
+            Snapshot((), ends[: len(layer)], ends[len(layer) :], weights, directed)
+        )
+    except BadWeight as error:
+        raise error.kind(f"{table.cell(columns['weight'], error.edge)} {error}") from None
+    sizes = np.bincount(layer_of_slot, minlength=len(times))
+    block = Block(sizes, present, edges.source, edges.target, edges.weights)
+    return nodes, times, compress([block], directed, count or weights is not None)
+
+
+def _read_nodes(
+    table: Table, source: Any, target: Any, extra_nodes: Iterable[Hashable] | None
+) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
+    """All nodes in canonical order, and the position among them of each row's two ends."""
+    ids = NodeIds()
+    ends, origins = [], {}
+    for name in source, target:
+        values, codes = _read_ids(table, name)
+        origins[f"column {name!r}"] = values
+        ends.append(ids.add(values, distinct=True)[codes])
+    if extra_nodes is not None:
+        origins["nodes"] = extra = list(dict.fromkeys(as_list(extra_nodes)))
+        if any(node is None or is_missing(node) for node in extra):
+            raise ValueError("nodes holds a missing value. Drop it, as with .dropna().")
+        ids.add(extra, distinct=True)
+
+    nodes, rank = canonical_order(ids.nodes)
+    for pair in text_twins(nodes):
+        one, other = (
+            f"{next(origin for origin in origins if node in set(origins[origin]))} has {node!r} "
+            f"({type(node).__name__})"
+            for node in map(nodes.__getitem__, pair)
+        )
+        raise TypeError(f"Ids differ only in type: {one} and {other}. Convert them to one type.")
+    return nodes, rank[ends[0]], rank[ends[1]]
+
+
+def _read_ids(table: Table, name: Any) -> tuple[list[Hashable], np.ndarray]:
+    column = table.complete_column(name)
+    values, codes = factorize(column)
+    if column.dtype.is_float() and all(value.is_integer() for value in values):
+        # An empty row, skipped by now, is enough to make pandas read whole numbers as floats.
+        floats = column.to_numpy()
+        rounded = np.spacing(abs(floats)) > 1
+        if rounded.any():
+            raise ValueError(
+                f"{table.cell(name, int(rounded.argmax()))} holds an id that is too long for a "
+                "float and may have lost digits. Read the column as text or as dtype='Int64'."
+            )
+        values = list(map(int, values))
+    return values, codes
+
+
+def _read_weights(table: Table, name: Any) -> Any:
+    column = table.column(name)
+    if (column.dtype.is_integer() or column.dtype.is_float()) and not column.null_count():
+        return column.to_numpy().astype(np.float64, copy=False)
+    # A null is a missing weight, while NaN is refused, and only the objects tell them apart.
+    return [None if is_pandas_na(value) else value for value in column.to_list()]
