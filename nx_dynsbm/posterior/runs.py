@@ -1,0 +1,102 @@
+"""The draws as runs of one label, so that a summary costs what changed between draws."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._jit import kernel
+
+
+class Runs(NamedTuple):
+    """Each stretch of draws that a unit spends in one slot, indexed by draw and by unit.
+
+    Draws are numbered through all chains, and every unit starts a run where a chain starts.
+    """
+
+    draw_start: NDArray[np.int64]
+    """Offsets into `mover` and `destination` of the runs that start at each draw."""
+    mover: NDArray[np.int32]
+    destination: NDArray[np.int16]
+    unit_start: NDArray[np.int64]
+    """Offsets into `first_draw` and `slot` of each unit's runs, which are in order."""
+    first_draw: NDArray[np.int32]
+    slot: NDArray[np.int16]
+
+
+def flatten(labels: NDArray[np.int16]) -> NDArray[np.int16]:
+    """Put the chains end to end: ``(chains * draws, units)``."""
+    chains, draws, units = labels.shape
+    return labels.reshape(chains * draws, units)
+
+
+def indicators(draws: NDArray[np.int16], slots: int) -> sparse.csr_array:
+    """Mark each unit's slots in a matrix with a column for each slot of each draw."""
+    count, units = draws.shape
+    columns = (draws.T + np.arange(count) * slots).ravel()
+    return sparse.csr_array(
+        (np.ones(draws.size, np.bool_), columns, np.arange(units + 1) * count),
+        (units, count * slots),
+    )
+
+
+def find_runs(labels: NDArray[np.int16]) -> Runs:
+    """Encode labels of shape ``(chains, draws, units)``."""
+    chains, draws, units = labels.shape
+    labels = np.ascontiguousarray(labels)
+    moves = np.zeros((chains, units), np.int32)
+    _count_moves(labels, moves)
+    total = int(moves.sum()) + chains * units
+
+    draw_start = np.zeros(chains * draws + 1, np.int64)
+    mover = np.empty(total + 1, np.int32)
+    destination = np.empty(total, np.int16)
+    for chain, (first, end) in enumerate(pairwise(range(0, chains * draws + 1, draws))):
+        restless = np.flatnonzero(moves[chain]).astype(np.uint32)
+        _list_moves(labels[chain], restless, draw_start[first : end + 1], mover, destination)
+    mover = mover[:total]
+
+    # scipy widens every index to the type of the offsets.
+    offsets = draw_start.astype(np.int32 if total < 2**31 else np.int64)
+    by_unit = sparse.csr_array((destination, mover, offsets), (chains * draws, units)).tocsc()
+    return Runs(
+        draw_start,
+        mover,
+        destination,
+        by_unit.indptr.astype(np.int64),
+        by_unit.indices.astype(np.int32, copy=False),
+        by_unit.data,
+    )
+
+
+@kernel
+def _count_moves(labels: NDArray, moves: NDArray) -> None:
+    chains, draws, units = labels.shape
+    for chain in range(chains):
+        for draw in range(1, draws):
+            for unit in range(units):
+                moves[chain, unit] += labels[chain, draw, unit] != labels[chain, draw - 1, unit]
+
+
+@kernel
+def _list_moves(
+    labels: NDArray, restless: NDArray, draw_start: NDArray, mover: NDArray, destination: NDArray
+) -> None:
+    draws, units = labels.shape
+    end = draw_start[0]
+    for draw in range(draws):
+        if draw == 0:
+            for unit in range(units):
+                mover[end + unit] = unit
+            end += units
+        else:
+            # Writing every candidate avoids a branch that cannot be predicted. It is why
+            # `mover` has one spare entry.
+            for unit in restless:
+                mover[end] = unit
+                end += labels[draw, unit] != labels[draw - 1, unit]
+        for run in range(draw_start[draw], end):
+            destination[run] = labels[draw, mover[run]]
+        draw_start[draw + 1] = end

@@ -1,0 +1,115 @@
+"""One partition for the whole posterior, with how sure it is and whether the chains agree."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..sampler.samples import Samples
+from . import losses
+from .alignment import Alignment, align
+from .runs import Runs, find_runs, flatten
+from .votes import Votes, count_votes
+
+ESTIMATES = ("auto", "dahl", "marginal", "vi")
+
+_CONVERGED_AGREEMENT = 0.98
+_REALIGNMENTS = 2
+_PIVOT_CANDIDATES = 16
+_PIVOT_UNITS = 64
+
+
+class Summary(NamedTuple):
+    """A point estimate, and the draws aligned to it."""
+
+    labels: NDArray[np.int32]
+    """The community of each unit. 0 is the largest."""
+    confidence: NDArray[np.float64]
+    """The posterior probability of each unit's community."""
+    agreement: float
+    """The share of units that no two chains hold in different places."""
+    runs: Runs
+    alignment: Alignment
+
+    @property
+    def converged(self) -> bool:
+        """Whether the chains agree on nearly all units."""
+        return self.agreement > _CONVERGED_AGREEMENT
+
+
+class _Poll(NamedTuple):
+    labels: NDArray[np.int32]
+    alignment: Alignment
+    votes: Votes
+
+
+def summarise(samples: Samples, estimate: str = "auto") -> Summary:
+    """Choose a partition of the units, and align every draw to it.
+
+    Parameters
+    ----------
+    samples : Samples
+    estimate : {"auto", "dahl", "marginal", "vi"}
+        "marginal", which "auto" stands for, gives each unit its most probable community. "dahl"
+        is the draw nearest to the co-assignment matrix. "vi" seeks the least expected variation
+        of information.
+    """
+    if estimate not in ESTIMATES:
+        raise ValueError(f"estimate must be one of {ESTIMATES}, not {estimate!r}.")
+    runs, draws = find_runs(samples.labels), flatten(samples.labels)
+    units = draws.shape[1]
+    if estimate == "dahl":
+        poll = _poll(samples, runs, losses.central_draw(runs, draws, losses.squares(units)))
+    else:
+        poll = _marginal(samples, runs)
+    if estimate == "vi":
+        f = losses.entropies(units)
+        candidates = poll.labels, losses.central_draw(runs, draws, f)
+        poll = _poll(samples, runs, min(candidates, key=lambda z: losses.expected_loss(runs, z, f)))
+
+    communities = poll.alignment.host.shape[1]
+    confidence = (poll.votes.own + poll.votes.unmatched / communities) / len(draws)
+    agreement = 1 - int(poll.votes.disputed.sum()) / max(units, 1)
+    return Summary(poll.labels, confidence, agreement, runs, poll.alignment)
+
+
+def _marginal(samples: Samples, runs: Runs) -> _Poll:
+    poll = _poll(samples, runs, _pivot(samples))
+    # Where the pivot fuses two communities that most draws keep apart, the members of one are
+    # mostly unmatched. They get a community of their own, which the next poll may dissolve.
+    draws, communities = poll.alignment.host.shape
+    homeless = 2 * poll.votes.unmatched > draws
+    labels = np.where(homeless, poll.labels + communities, poll.votes.favourite)
+    for _ in range(_REALIGNMENTS):
+        if np.array_equal(labels, poll.labels):
+            break
+        poll = _poll(samples, runs, labels)
+        labels = poll.votes.favourite
+    return poll
+
+
+def _pivot(samples: Samples) -> NDArray[np.int16]:
+    """Pick a central draw among those with the median number of communities."""
+    draws, counts = flatten(samples.labels), samples.traces["n_communities"].ravel()
+    typical = np.flatnonzero(counts == np.sort(counts)[(len(counts) - 1) // 2])
+    candidates = typical[:: 1 + len(typical) // _PIVOT_CANDIDATES]
+    # Dahl's criterion on a few units is enough, since realignment repairs the rest.
+    few = draws[candidates, :: 1 + draws.shape[1] // _PIVOT_UNITS]
+    together = (few[:, :, None] == few[:, None, :]).astype(np.float32)
+    distance = np.square(together - together.mean(axis=0)).sum(axis=(1, 2))
+    return draws[candidates[np.argmin(distance)]]
+
+
+def _poll(samples: Samples, runs: Runs, partition: NDArray[np.integer]) -> _Poll:
+    labels = _largest_first(partition)
+    alignment = align(runs, labels, samples.shares.shape[2])
+    return _Poll(labels, alignment, count_votes(runs, alignment, labels, len(samples.labels)))
+
+
+def _largest_first(labels: NDArray[np.integer]) -> NDArray[np.int32]:
+    """Number the communities by falling size, and equal ones by their first unit."""
+    labels = labels.astype(np.intp)
+    sizes = np.bincount(labels)
+    first_unit = np.full(len(sizes), len(labels))
+    np.minimum.at(first_unit, labels, np.arange(len(labels)))
+    return np.argsort(np.lexsort((first_unit, -sizes))).astype(np.int32)[labels]

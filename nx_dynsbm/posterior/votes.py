@@ -1,0 +1,152 @@
+"""Count how often each unit lands in each community of the reference."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._jit import inlined, kernel
+from .alignment import UNMATCHED, Alignment
+from .runs import Runs
+
+# A unit is disputed if both halves of one chain give it a community this much more often than
+# either half of another chain does. Chance alone seldom keeps all four halves that far apart,
+# even for a unit that moves only once in twenty draws.
+_DISPUTED_GAP = 0.4
+
+
+class Votes(NamedTuple):
+    """What the aligned draws say of each unit. Every field has shape ``(units,)``."""
+
+    favourite: NDArray[np.int32]
+    """The community with most draws. The unit's own wins a tie."""
+    own: NDArray[np.int32]
+    """The number of draws in its own community."""
+    unmatched: NDArray[np.int32]
+    """The number of draws in a slot that matches no community."""
+    disputed: NDArray[np.bool_]
+    """Whether chains hold it in different places."""
+
+
+class _Ballot(NamedTuple):
+    """Scratch space for one unit at a time. Index `UNMATCHED` is a spare last community."""
+
+    community: NDArray[np.int16]
+    until: NDArray[np.int32]
+    """The next draw at which a slot's match changes or a half ends, ``(draws, slots)``."""
+    half_of_draw: NDArray[np.int64]
+    half_size: NDArray[np.int64]
+    by_half: NDArray[np.int32]
+    total: NDArray[np.int32]
+    named: NDArray[np.int16]
+    """The communities with any vote."""
+
+
+def count_votes(
+    runs: Runs, alignment: Alignment, reference: NDArray[np.int32], chains: int
+) -> Votes:
+    """Tally the draws, aligned to `reference`. A lone chain is compared with itself."""
+    units = len(reference)
+    votes = Votes(
+        reference.copy(),
+        np.zeros(units, np.int32),
+        np.zeros(units, np.int32),
+        np.zeros(units, np.bool_),
+    )
+    _count_votes(runs, _blank_ballot(alignment, max(chains, 2)), reference, votes)
+    return votes
+
+
+def vote_table(runs: Runs, alignment: Alignment) -> NDArray[np.float64]:
+    """Return the draws of each unit in each community, with the unmatched in a last column."""
+    table = np.zeros((len(runs.unit_start) - 1, alignment.host.shape[1] + 1))
+    _tabulate(runs, _blank_ballot(alignment, 1), table)
+    return table
+
+
+def _blank_ballot(alignment: Alignment, chains: int) -> _Ballot:
+    community = alignment.community
+    draws, columns = len(community), alignment.host.shape[1] + 1
+    half_of_draw = np.arange(draws) * (2 * chains) // draws
+    ends = (community[1:] != community[:-1]) | (half_of_draw[1:] != half_of_draw[:-1])[:, None]
+    until = np.full(community.shape, draws, np.int32)
+    np.copyto(until[:-1], np.arange(1, draws, dtype=np.int32)[:, None], where=ends)
+    np.minimum.accumulate(until[::-1], out=until[::-1])
+    return _Ballot(
+        community,
+        until,
+        half_of_draw,
+        np.bincount(half_of_draw, minlength=2 * chains),
+        np.zeros((columns, 2 * chains), np.int32),
+        np.zeros(columns, np.int32),
+        np.empty(columns, np.int16),
+    )
+
+
+@kernel
+def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, votes: Votes) -> None:
+    for unit in range(len(reference)):
+        n_named = _fill(runs, ballot, unit)
+        most = votes.own[unit] = ballot.total[reference[unit]]
+        votes.unmatched[unit] = ballot.total[UNMATCHED]
+        for index in range(n_named):
+            community = ballot.named[index]
+            if community != UNMATCHED:
+                if ballot.total[community] > most:
+                    most = ballot.total[community]
+                    votes.favourite[unit] = community
+                if n_named > 1 and _gap(ballot, community) > _DISPUTED_GAP:
+                    votes.disputed[unit] = True
+            _clear(ballot, community)
+
+
+@kernel
+def _tabulate(runs: Runs, ballot: _Ballot, table: NDArray) -> None:
+    for unit in range(len(table)):
+        for index in range(_fill(runs, ballot, unit)):
+            community = ballot.named[index]
+            table[unit, community] = ballot.total[community]
+            _clear(ballot, community)
+
+
+@inlined
+def _fill(runs: Runs, ballot: _Ballot, unit: int) -> int:
+    """Enter a unit's draws in a clear ballot, and return how many communities they name."""
+    n_named = 0
+    last_run = runs.unit_start[unit + 1] - 1
+    for run in range(runs.unit_start[unit], last_run + 1):
+        slot, draw = runs.slot[run], runs.first_draw[run]
+        end = runs.first_draw[run + 1] if run < last_run else len(ballot.until)
+        while draw < end:
+            community, until = ballot.community[draw, slot], ballot.until[draw, slot]
+            length = (until if until < end else end) - draw
+            if ballot.total[community] == 0:
+                ballot.named[n_named] = community
+                n_named += 1
+            ballot.total[community] += length
+            ballot.by_half[community, ballot.half_of_draw[draw]] += length
+            draw = until
+    return n_named
+
+
+@inlined
+def _clear(ballot: _Ballot, community: int) -> None:
+    ballot.total[community] = 0
+    for half in range(len(ballot.half_size)):
+        ballot.by_half[community, half] = 0
+
+
+@inlined
+def _gap(ballot: _Ballot, community: int) -> float:
+    """How far the lower half of the keenest chain is above the higher half of the coolest."""
+    keenest, coolest = 0.0, 1.0
+    for half in range(0, len(ballot.half_size), 2):
+        if ballot.half_size[half] == 0:
+            continue
+        low = high = ballot.by_half[community, half] / ballot.half_size[half]
+        if ballot.half_size[half + 1] > 0:
+            second = ballot.by_half[community, half + 1] / ballot.half_size[half + 1]
+            low, high = (second, high) if second < low else (low, second)
+        keenest = low if low > keenest else keenest
+        coolest = high if high < coolest else coolest
+    return keenest - coolest

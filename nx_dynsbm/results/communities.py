@@ -1,0 +1,128 @@
+"""The result of `dynamic_sbm_communities`."""
+
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+from scipy import sparse
+
+from ..layers import snapshots_of
+from ..layers.forms import is_igraph
+from ..posterior import Posterior
+from ..posterior.extras import import_extra
+from .annotation import annotate, locate
+from .partition import Partition
+
+
+class Communities(Partition):
+    """A list of non-empty sets of nodes, largest first, that covers every snapshot's nodes.
+
+    It goes wherever the result of `networkx.community.louvain_communities` goes. Its other
+    members describe the list as it was returned, and do not follow changes made to it.
+
+    Attributes
+    ----------
+    membership : dict
+        The index of each node's community.
+    confidence : dict
+        The posterior probability of each node's community.
+    posterior : Posterior
+        Draws, co-assignment, rates, predictions and diagnostics.
+    """
+
+    def __init__(self, posterior: Posterior) -> None:
+        super().__init__(posterior.nodes, posterior.summary, 0, "any of the fitted snapshots")
+        self.posterior = posterior
+
+    @cached_property
+    def graph(self) -> nx.Graph:
+        """A new graph: the union of the snapshots, with the attributes that `annotate` writes.
+
+        An edge's ``weight`` is summed over snapshots, and nodes keep the user's attributes.
+        """
+        stack = self.posterior.stack
+        G = nx.DiGraph() if stack.directed else nx.Graph()
+        G.add_nodes_from((node, stack.node_attributes.get(node, {})) for node in stack.nodes)
+        self.annotate(G)
+        # Co-assignment is quicker from these arrays than from the finished graph's edges.
+        summed = stack.summed().tocoo() if stack.directed else sparse.triu(stack.summed())
+        together = self._coassignment(summed.row, summed.col)
+        columns = summed.row, summed.col, summed.data, together
+        G.add_edges_from(
+            (stack.nodes[u], stack.nodes[v], {"weight": weight, "coassignment": probability})
+            for u, v, weight, probability in zip(*(c.tolist() for c in columns), strict=True)
+        )
+        return G
+
+    def annotate(self, graphs: Any, *, prefix: str = "", matrix: bool = False) -> None:
+        """Write the result on graphs, as plain `int` and `float` attributes.
+
+        Nodes get ``community`` and ``community_confidence``, edges ``coassignment``, and the
+        graph ``n_communities``.
+
+        Parameters
+        ----------
+        graphs : graph, iterable of graphs or mapping from time to graph
+            NetworkX or igraph graphs. They may have any edges, and any of the fitted nodes.
+        prefix : str
+            Put before every name, such as ``"sbm_"``, to spare attributes of the same name.
+        matrix : bool
+            Also write the graph attributes ``coassignment_matrix`` and ``coassignment_nodes``,
+            for all fitted nodes. A graph that has them cannot be exported.
+
+        Raises
+        ------
+        networkx.NodeNotFound
+            If a graph has a node that was not fitted. Nothing is written then.
+        """
+        extra: dict[str, Any] = {}
+        if matrix:
+            extra["coassignment_matrix"] = self.posterior.coassignment_matrix()
+            extra["coassignment_nodes"] = list(self.posterior.nodes)
+        targets = ((self, graph) for _, graph in snapshots_of(graphs))
+        annotate(targets, self.posterior.stack.node_key, prefix, extra)
+
+    def restrict(self, G: Any) -> list[set[Any]]:
+        """Return the partition of the nodes of `G` alone, in this order, without empty sets.
+
+        Raises
+        ------
+        networkx.NodeNotFound
+            If `G` has a node that was not fitted.
+        """
+        positions = locate(self, G, self.posterior.stack.node_key)
+        groups: dict[int, set[Any]] = {}
+        for position, label in zip(
+            positions.tolist(), self._labels[positions].tolist(), strict=True
+        ):
+            groups.setdefault(label, set()).add(self._nodes[position])
+        return [groups[label] for label in sorted(groups)]
+
+    def to_igraph(self, g: Any) -> Any:
+        """Return an `igraph.VertexClustering` of `g`, whose clusters have this list's indices.
+
+        A community with no vertex in `g` leaves its cluster empty.
+
+        Raises
+        ------
+        networkx.NodeNotFound
+            If `g` has a vertex that was not fitted.
+        """
+        igraph = import_extra("igraph")
+        if not is_igraph(g):
+            raise TypeError(
+                f"g must be an igraph.Graph, not {type(g).__name__}. "
+                "igraph.Graph.from_networkx converts a NetworkX graph."
+            )
+        positions = locate(self, g, self.posterior.stack.node_key)
+        return igraph.VertexClustering(g, self._labels[positions].tolist())
+
+    def to_pandas(self) -> Any:
+        """Return a DataFrame with a row per node: ``node``, ``community`` and ``confidence``."""
+        return import_extra("pandas").DataFrame(
+            {
+                "node": self._nodes,
+                "community": self._labels.astype(int),
+                "confidence": self._confidence,
+            }
+        )

@@ -1,0 +1,200 @@
+"""The result of `evolving_sbm_communities`."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..layers import LayerStack, snapshots_of
+from ..posterior import Diagnostics, Summary, coassignment
+from ..posterior.extras import import_extra
+from ..sampler.samples import Samples
+from . import display
+from .annotation import annotate, require_own_attributes
+from .partition import Partition
+
+
+class Switch(NamedTuple):
+    """A node whose community differs from that of its previous appearance."""
+
+    node: Any
+    time: Any
+    """The first snapshot in which it is in the new community."""
+    from_id: int
+    to_id: int
+    probability: float
+    """The posterior probability that the node changed community at just this step."""
+
+
+class SnapshotCommunities(Partition):
+    """The communities of one snapshot: a list of sets over its nodes, largest first.
+
+    Attributes
+    ----------
+    time : hashable
+        The snapshot's key.
+    ids : list of int
+        Runs parallel to the list. An id means the same community at every time.
+    membership : dict
+        The index of each node's community in this list.
+    confidence : dict
+        The posterior probability of each node's community at this time.
+    """
+
+    def __init__(self, stack: LayerStack, summary: Summary, layer: int) -> None:
+        self.time = stack.times[layer]
+        start, end = stack.layer_start[layer : layer + 2].tolist()
+        nodes = list(map(stack.nodes.__getitem__, stack.present[start:end].tolist()))
+        super().__init__(nodes, summary, start, f"the fitted snapshot {self.time!r}")
+        self.ids: list[int] = self._ids.tolist()
+
+    def coassignment(self, u: Hashable, v: Hashable) -> float:
+        """Return the probability that nodes `u` and `v` share a community at this time."""
+        return float(self._coassignment(self._positions.of([u]), self._positions.of([v]))[0])
+
+
+class EvolvingCommunities(Sequence[SnapshotCommunities]):
+    """A sequence with one partition per snapshot, each a `SnapshotCommunities`.
+
+    Ids count from 0, for the community with most members summed over time.
+
+    Attributes
+    ----------
+    times : list
+        The key of each snapshot.
+    stay_probability : float
+        The posterior mean of the probability that a node keeps its community for one step.
+    traces : dict
+        Quantities that do not depend on labels, each of shape ``(chains, draws)``.
+    diagnostics : Diagnostics
+        ``rhat``, ``ess``, ``agreement`` and ``converged``.
+    """
+
+    def __init__(self, stack: LayerStack, samples: Samples, summary: Summary) -> None:
+        self.times = list(stack.times)
+        self.stay_probability = float(samples.traces["stay_probability"].mean())
+        self.traces = samples.traces
+        self.diagnostics = Diagnostics(samples.traces, summary)
+        self._stack, self._summary = stack, summary
+        self._partitions = [SnapshotCommunities(stack, summary, t) for t in range(len(stack))]
+
+    def switches(self) -> list[Switch]:
+        """List the changes of community between each node's consecutive appearances, by time.
+
+        Each is a named tuple of ``node``, ``time``, ``from_id``, ``to_id`` and ``probability``.
+        The last is that of a change at just this step, so a sure move of uncertain date has a
+        low one.
+        """
+        stack, labels = self._stack, self._summary.labels
+        before, after = self._moves
+        return list(
+            map(
+                Switch,
+                map(stack.nodes.__getitem__, stack.present[after].tolist()),
+                map(stack.times.__getitem__, self._layers()[after].tolist()),
+                labels[before].tolist(),
+                labels[after].tolist(),
+                (1 - coassignment.of_pairs(self._summary.runs, before, after)).tolist(),
+            )
+        )
+
+    def annotate(self, graphs: Any, *, prefix: str = "") -> None:
+        """Write on each snapshot its own attributes, as plain `int` and `float`.
+
+        Nodes get ``community`` (the id) and ``community_confidence``, edges ``coassignment``, and
+        the graph ``n_communities``.
+
+        Parameters
+        ----------
+        graphs : iterable of graphs, or mapping from time to graph
+            NetworkX or igraph graphs: one for each snapshot in order, or a mapping with any of
+            `times` as keys.
+        prefix : str
+            Put before every name, such as ``"sbm_"``, to spare attributes of the same name.
+
+        Raises
+        ------
+        ValueError, networkx.NodeNotFound
+            If the graphs do not match the fitted snapshots, or share their attributes as subgraph
+            views do. Nothing is written then.
+        """
+        snapshots = list(snapshots_of(graphs))
+        if not hasattr(graphs, "keys"):
+            if len(snapshots) != len(self):
+                raise ValueError(
+                    f"The fit has {len(self)} snapshots and annotate got {len(snapshots)}. To "
+                    "annotate only some, pass a mapping from time to graph."
+                )
+            snapshots = [(self.times[layer], graph) for layer, graph in snapshots]  # type: ignore[call-overload]
+        at_time = dict(zip(self.times, self._partitions, strict=True))
+        for time, _ in snapshots:
+            if time not in at_time:
+                known = display.first_few(map(repr, self.times))
+                raise ValueError(f"The fit has no snapshot {time!r}. Its times are {known}.")
+        require_own_attributes(snapshots)
+        annotate(((at_time[time], G) for time, G in snapshots), self._stack.node_key, prefix, {})
+
+    def to_pandas(self) -> Any:
+        """Return a DataFrame with a row per node and snapshot in which it appears.
+
+        The columns are ``time``, ``node``, ``community`` (the id) and ``confidence``.
+        """
+        pandas, stack = import_extra("pandas"), self._stack
+        return pandas.DataFrame(
+            {
+                "time": pandas.Series(stack.times).array.take(self._layers()),
+                "node": pandas.Series(stack.nodes).array.take(stack.present),
+                "community": self._summary.labels.astype(int),
+                "confidence": self._summary.confidence,
+            }
+        )
+
+    def __len__(self) -> int:
+        return len(self._partitions)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._partitions[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._partitions == list(other)
+
+    def __repr__(self) -> str:
+        return f"<EvolvingCommunities: {self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        arrivals = np.bincount(self._layers()[self._moves[1]], minlength=len(self))
+        rows = [
+            (
+                partition.time,
+                sum(map(len, partition)),
+                display.first_few(map("{}: {}".format, partition.ids, map(len, partition))),
+                switches,
+            )
+            for partition, switches in zip(self[: display.ROWS], arrivals, strict=False)
+        ]
+        columns = "time", "nodes", "communities (id: size)", "switches"
+        return display.table(self._headline(), columns, rows, len(self))
+
+    def _headline(self) -> str:
+        counts = (
+            display.count(len(self), "snapshot", "snapshots"),
+            display.count(len(self._stack.nodes), "node", "nodes"),
+            display.count(self._summary.alignment.host.shape[1], "community", "communities"),
+            display.count(len(self._moves[1]), "switch", "switches"),
+        )
+        return f"{', '.join(counts)}, stay probability {self.stay_probability:.3f}"
+
+    def _layers(self) -> NDArray[np.intp]:
+        return np.arange(len(self)).repeat(np.diff(self._stack.layer_start))
+
+    @cached_property
+    def _moves(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The appearances before and after each switch."""
+        node, labels = self._stack.present, self._summary.labels
+        by_node = np.argsort(node, kind="stable")
+        before, after = by_node[:-1], by_node[1:]
+        moved = np.flatnonzero((node[before] == node[after]) & (labels[before] != labels[after]))
+        moved = moved[np.argsort(after[moved])]
+        return before[moved], after[moved]
