@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from .._jit import kernel, step
-from .runs import Runs, flatten
+from .runs import Runs, flatten, indicators
 
 UNMATCHED = -1
 
@@ -57,6 +58,12 @@ def align(runs: Runs, reference: NDArray[np.int32], slots: int) -> Alignment:
     )
     _align(runs, reference, overlaps, alignment)
     return alignment
+
+
+def fusions(alignment: Alignment) -> sparse.csr_array:
+    """Return the share of draws in which each two communities have one host."""
+    hosts = indicators(alignment.host, alignment.community.shape[1]).astype(np.float64)
+    return hosts @ hosts.T / len(alignment.host)
 
 
 def relabel(labels: NDArray[np.int16], alignment: Alignment) -> NDArray[np.signedinteger]:

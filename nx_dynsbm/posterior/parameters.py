@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from .._memory import require_memory
 from ..sampler.samples import Samples
-from .alignment import Alignment
-from .runs import indicators
+from .alignment import Alignment, fusions
 
 Statistic = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 """Reduces the first axis, that of the draws. It may put an axis of its own in front."""
@@ -60,7 +59,7 @@ def connectivity(samples: Samples, alignment: Alignment, statistic: Statistic) -
     shared = statistic(samples.between[:, :, 0, 0].ravel().astype(np.float64))
     out = np.multiply.outer(shared, np.ones((communities, communities)))
     if shares_one_rate(samples):
-        source, target = _ever_fused(alignment)
+        source, target = fusions(alignment).nonzero()
     else:
         source, target = np.indices((communities, communities)).reshape(2, -1)
     for block in blocks(len(source), draws):
@@ -76,9 +75,3 @@ def proportions(samples: Samples, alignment: Alignment, statistic: Statistic) ->
     shares = samples.shares.reshape(alignment.community.shape).astype(np.float64)
     shares = np.take_along_axis(shares, host, 1) * matched
     return statistic(shares / shares.sum(axis=1, keepdims=True))
-
-
-def _ever_fused(alignment: Alignment) -> tuple[NDArray, NDArray]:
-    """Return the pairs of communities that have one host in some draw, the diagonal included."""
-    hosts = indicators(alignment.host, alignment.community.shape[1])
-    return (hosts @ hosts.T).nonzero()

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._jit import kernel
+from .._memory import require_memory
+
+_BYTES_PER_RUN = 12
 
 
 class Runs(NamedTuple):
@@ -49,6 +52,7 @@ def find_runs(labels: NDArray[np.int16]) -> Runs:
     moves = np.zeros((chains, units), np.int32)
     _count_moves(labels, moves)
     total = int(moves.sum()) + chains * units
+    require_memory(_BYTES_PER_RUN * total, "The summary of these draws", "Ask for fewer draws.")
 
     draw_start = np.zeros(chains * draws + 1, np.int64)
     mover = np.empty(total + 1, np.int32)

@@ -1,13 +1,15 @@
 """One partition for the whole posterior, with how sure it is and whether the chains agree."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ..sampler.samples import Samples
 from . import losses
-from .alignment import Alignment, align
+from .alignment import UNMATCHED, Alignment, align, fusions
 from .runs import Runs, find_runs, flatten
 from .votes import Votes, count_votes
 
@@ -17,6 +19,7 @@ _CONVERGED_AGREEMENT = 0.98
 _REALIGNMENTS = 2
 _PIVOT_CANDIDATES = 16
 _PIVOT_UNITS = 64
+_FUSED_OFTEN = 0.25
 
 
 class Summary(NamedTuple):
@@ -63,9 +66,7 @@ def summarise(samples: Samples, estimate: str = "auto") -> Summary:
     else:
         poll = _marginal(samples, runs)
     if estimate == "vi":
-        f = losses.entropies(units)
-        candidates = poll.labels, losses.central_draw(runs, draws, f)
-        poll = _poll(samples, runs, min(candidates, key=lambda z: losses.expected_loss(runs, z, f)))
+        poll = _least_vi(samples, runs, poll)
 
     communities = poll.alignment.host.shape[1]
     confidence = (poll.votes.own + poll.votes.unmatched / communities) / len(draws)
@@ -83,9 +84,28 @@ def _marginal(samples: Samples, runs: Runs) -> _Poll:
     for _ in range(_REALIGNMENTS):
         if np.array_equal(labels, poll.labels):
             break
-        poll = _poll(samples, runs, labels)
+        poll = _poll(samples, runs, labels, poll)
         labels = poll.votes.favourite
     return poll
+
+
+def _least_vi(samples: Samples, runs: Runs, marginal: _Poll) -> _Poll:
+    """Start from the best draw or the marginal estimate, and keep the merges that gain."""
+    f = losses.entropies(len(marginal.labels))
+    loss = partial(losses.expected_loss, runs, f=f)
+    draw = losses.central_draw(runs, flatten(samples.labels), f)
+    poll = marginal if loss(marginal.labels) <= loss(draw) else _poll(samples, runs, draw)
+
+    fused = sparse.triu(fusions(poll.alignment), 1)
+    name = np.arange(fused.shape[0])
+    least = loss(poll.labels)
+    for pair in np.argsort(-fused.data, kind="stable"):
+        if fused.data[pair] < _FUSED_OFTEN:
+            break
+        merged = np.where(name == name[fused.col[pair]], name[fused.row[pair]], name)
+        if (trial := loss(merged[poll.labels])) < least:
+            name, least = merged, trial
+    return _poll(samples, runs, name[poll.labels], poll)
 
 
 def _pivot(samples: Samples) -> NDArray[np.int16]:
@@ -100,10 +120,27 @@ def _pivot(samples: Samples) -> NDArray[np.int16]:
     return draws[candidates[np.argmin(distance)]]
 
 
-def _poll(samples: Samples, runs: Runs, partition: NDArray[np.integer]) -> _Poll:
+def _poll(
+    samples: Samples, runs: Runs, partition: NDArray[np.integer], previous: _Poll | None = None
+) -> _Poll:
     labels = _largest_first(partition)
     alignment = align(runs, labels, samples.shares.shape[2])
-    return _Poll(labels, alignment, count_votes(runs, alignment, labels, len(samples.labels)))
+    if previous is not None and _only_renamed(previous, labels, alignment):
+        votes = previous.votes._replace(favourite=labels, own=previous.votes.most)
+    else:
+        votes = count_votes(runs, alignment, labels, len(samples.labels))
+    return _Poll(labels, alignment, votes)
+
+
+def _only_renamed(previous: _Poll, labels: NDArray[np.int32], alignment: Alignment) -> bool:
+    """Whether units took their favourites and all matches held, so that the votes still stand."""
+    name = np.full(previous.alignment.host.shape[1] + 1, UNMATCHED, np.int16)
+    name[previous.votes.favourite] = labels
+    return (
+        previous.alignment.host.shape == alignment.host.shape
+        and np.array_equal(name[previous.votes.favourite], labels)
+        and np.array_equal(name[previous.alignment.community], alignment.community)
+    )
 
 
 def _largest_first(labels: NDArray[np.integer]) -> NDArray[np.int32]:

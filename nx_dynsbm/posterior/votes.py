@@ -1,5 +1,6 @@
 """Count how often each unit lands in each community of the reference."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,11 @@ from .runs import Runs
 
 # A unit is disputed if both halves of one chain give it a community this much more often than
 # either half of another chain does. Chance alone seldom keeps all four halves that far apart,
-# even for a unit that moves only once in twenty draws.
-_DISPUTED_GAP = 0.4
+# even for a unit that moves only once in twenty draws. The extremes of more chains lie further
+# apart by chance, so the gap widens as their number doubles.
+_GAP_OF_TWO_CHAINS = 0.4
+_GAP_PER_DOUBLING = 0.1
+_WIDEST_GAP = 0.8
 
 
 class Votes(NamedTuple):
@@ -20,6 +24,8 @@ class Votes(NamedTuple):
 
     favourite: NDArray[np.int32]
     """The community with most draws. The unit's own wins a tie."""
+    most: NDArray[np.int32]
+    """The number of draws in the favourite."""
     own: NDArray[np.int32]
     """The number of draws in its own community."""
     unmatched: NDArray[np.int32]
@@ -51,9 +57,12 @@ def count_votes(
         reference.copy(),
         np.zeros(units, np.int32),
         np.zeros(units, np.int32),
+        np.zeros(units, np.int32),
         np.zeros(units, np.bool_),
     )
-    _count_votes(runs, _blank_ballot(alignment, max(chains, 2)), reference, votes)
+    chains = max(chains, 2)
+    gap = min(_GAP_OF_TWO_CHAINS + _GAP_PER_DOUBLING * math.log2(chains / 2), _WIDEST_GAP)
+    _count_votes(runs, _blank_ballot(alignment, chains), reference, gap, votes)
     return votes
 
 
@@ -84,7 +93,8 @@ def _blank_ballot(alignment: Alignment, chains: int) -> _Ballot:
 
 
 @kernel
-def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, votes: Votes) -> None:
+def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, gap: float, votes: Votes) -> None:
+    least = gap * (2 * len(ballot.until) // len(ballot.half_size))
     for unit in range(len(reference)):
         n_named = _fill(runs, ballot, unit)
         most = votes.own[unit] = ballot.total[reference[unit]]
@@ -95,9 +105,12 @@ def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, votes: Votes) 
                 if ballot.total[community] > most:
                     most = ballot.total[community]
                     votes.favourite[unit] = community
-                if n_named > 1 and _gap(ballot, community) > _DISPUTED_GAP:
+                # No gap can exceed the votes won, or the votes lost, as a share of one chain.
+                won = ballot.total[community]
+                if least < won < len(ballot.until) - least and _gap(ballot, community) > gap:
                     votes.disputed[unit] = True
             _clear(ballot, community)
+        votes.most[unit] = most
 
 
 @kernel
