@@ -84,14 +84,16 @@ def classification_error(a: Partition, b: Partition) -> float:
     0.25
     """
     table = _contingency(a, b)
-    n, rows = int(table.sum()), table.shape[0]
+    n, (rows, columns) = int(table.sum()), table.shape
     if n == 0:
         return 0.0
-    # A spare column for each row lets it go unmatched. Adding 1 to every weight keeps those
-    # columns in the sparse graph, and adds the same amount to every full matching.
+    # The solver wants a perfect matching, so pair the table with its mirror image, in which any
+    # community may match itself instead. The extra 1 on every edge shifts all matchings alike.
     table.data += 1
-    graph = sparse.hstack([table, sparse.eye_array(rows)], format="csr")
-    matched = int(graph[min_weight_full_bipartite_matching(graph, maximize=True)].sum()) - rows
+    blocks = [[table, sparse.eye_array(rows)], [sparse.eye_array(columns), table.T]]
+    graph = sparse.block_array(blocks, format="csr")
+    total = int(graph[min_weight_full_bipartite_matching(graph, maximize=True)].sum())
+    matched = (total - rows - columns) // 2
     return (n - matched) / n
 
 
