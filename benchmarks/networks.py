@@ -11,6 +11,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean, mode
 
@@ -30,11 +31,27 @@ UNSCORED = ("cora", "dblp_temporal")
 
 
 @dataclass
-class Network:
-    """Snapshots by time, and the labels of the nodes that have both a label and an edge."""
-
+class _Labelled:
     graphs: dict
     labels: dict
+
+    @cached_property
+    def nodes(self):
+        return sorted(set().union(*self.graphs.values()))
+
+    @property
+    def matrices(self):
+        """The snapshots as adjacency matrices over `nodes`."""
+        everyone = nx.empty_graph(self.nodes)
+        padded = (nx.compose(everyone, G) for G in self.graphs.values())
+        return [nx.to_scipy_sparse_array(G) for G in padded]
+
+    def form(self, name):
+        return {"networkx": self.graphs}[name]
+
+
+class Network(_Labelled):
+    """Snapshots by time, and the labels of the nodes that have both a label and an edge."""
 
     @property
     def K(self):
@@ -46,12 +63,8 @@ class Network:
         return _score(self.labels, partition)
 
 
-@dataclass
-class Seasons:
+class Seasons(_Labelled):
     """Snapshots by time, and the labels at each time."""
-
-    graphs: dict
-    labels: dict
 
     def score(self, partitions):
         """Return the mean ARI of one partition a snapshot, in time order."""

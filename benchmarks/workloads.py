@@ -42,6 +42,10 @@ class Workload:
     directed: bool = False
 
     @property
+    def nodes(self):
+        return range(self.truth.shape[-1])
+
+    @property
     def K(self):
         return int(self.truth.max()) + 1
 
@@ -88,12 +92,12 @@ def labels_of(partition):
     return labels
 
 
-def convert(matrices, form, directed=False):
-    """Build one of `FORMS` from adjacency matrices, with weights unless every entry is 1."""
+def convert(matrices, form, directed=False, weighted=False):
+    """Build one of `FORMS` from adjacency matrices, with weights if asked for or needed."""
     if form == "scipy":
         return matrices
     n = matrices[0].shape[0]
-    weighted = any((matrix.data != 1).any() for matrix in matrices)
+    weighted = weighted or any((matrix.data != 1).any() for matrix in matrices)
     layers = [matrix.tocoo() if directed else sparse.triu(matrix) for matrix in matrices]
     if form == "table":
         return _table(layers, weighted)
