@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from ..layers.from_networkx import read_networkx
+from ..layers.from_networkx import NetworkXReader
 from ..layers.pairs import offsets
 
 #: Types whose arithmetic float64 reproduces, unlike that of fractions or of narrower numbers.
@@ -27,7 +27,7 @@ class BackendGraph:
 
         Unlike a layer that is fitted, it keeps self-loops, parallel edges and any weight.
         """
-        nodes, source, target, weights, *_ = read_networkx(self.original, weight)
+        nodes, source, target, weights, *_ = NetworkXReader(weight).read(self.original)
         data = np.ones(len(source)) if weights is None else _exact_floats(weights)
         if data is None:
             return None

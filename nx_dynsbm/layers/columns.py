@@ -1,6 +1,5 @@
 """Turn the columns of a table into checked arrays."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import narwhals as nw
@@ -58,12 +57,13 @@ def factorize(column: nw.Series) -> tuple[list[Any], np.ndarray]:
     if column.dtype.is_integer() or column.dtype.is_float():
         distinct, codes = factorize_numbers(column.to_numpy())
         return distinct.tolist(), codes
+    if column.implementation.is_pandas_like():
+        codes, distinct = column.to_native().factorize()
+        return distinct.tolist(), codes
     values = column.unique().to_list()
-    if column.implementation.is_polars() and column.dtype == nw.String:
-        codes = column.replace_strict(values, range(len(values)), return_dtype=nw.Int32).to_numpy()
-        return values, codes
-    code_of: dict[Hashable, int] = {value: code for code, value in enumerate(values)}
-    return values, np.fromiter(map(code_of.__getitem__, column.to_list()), np.int32, len(column))
+    return values, column.replace_strict(
+        values, range(len(values)), return_dtype=nw.Int32
+    ).to_numpy()
 
 
 def factorize_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

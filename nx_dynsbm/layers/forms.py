@@ -1,6 +1,7 @@
 """Tell the forms of input apart, without importing the libraries that they come from."""
 
 import datetime
+import itertools
 import os
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping
@@ -39,7 +40,8 @@ def snapshots_of(graphs: Any) -> Iterator[tuple[Hashable, Any]]:
             "graphs must be a graph, an iterable of graphs or a mapping from time to graph, not "
             f"{type(graphs).__name__}. Read files with NetworkX, igraph or pandas first."
         )
-    return enumerate(graphs)
+    # enumerate would hold on to each graph until the next one has been built.
+    return map(lambda time, graph: (time, graph), itertools.count(), graphs)
 
 
 def is_instance(value: object, module: str, name: str) -> bool:

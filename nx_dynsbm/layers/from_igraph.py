@@ -1,11 +1,13 @@
 """Read an igraph graph."""
 
-from collections.abc import Hashable, Iterator, Sequence
+import gc
+from collections.abc import Hashable, Iterator
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from .attributes import Column
 from .nodes import check_names
 from .snapshot import InputError, Snapshot
 
@@ -36,9 +38,9 @@ def read_igraph(g: Any, weight: Hashable | None, node_key: str | None) -> Snapsh
     """The vertices and edges of `g`, with its weights as the user wrote them."""
     key = _identity_key(g, node_key)
     nodes = range(g.vcount()) if key is None else g.vs[key]
-    ends = np.fromiter(chain.from_iterable(g.get_edgelist()), np.int32, 2 * g.ecount())
+    ends = _edge_ends(g)
     weights = g.es[weight] if weight in g.edge_attributes() else None
-    attributes = _attributes(g, key, nodes)
+    attributes = _attributes(g, key)
     return Snapshot(nodes, ends[::2], ends[1::2], weights, g.is_directed(), key is None, attributes)
 
 
@@ -47,6 +49,18 @@ def file_identities(g: Any) -> dict[str, list[str]]:
     return {
         key: list(map(str, g.vs[key])) for key in ("id", "label") if key in g.vertex_attributes()
     }
+
+
+def _edge_ends(g: Any) -> np.ndarray:
+    # A tuple for each edge would set off the garbage collector again and again, to no purpose.
+    collecting = gc.isenabled()
+    try:
+        if collecting:
+            gc.disable()
+        return np.fromiter(chain.from_iterable(g.get_edgelist()), np.int32, 2 * g.ecount())
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _identity_key(g: Any, node_key: str | None) -> str | None:
@@ -60,8 +74,7 @@ def _identity_key(g: Any, node_key: str | None) -> str | None:
     return node_key
 
 
-def _attributes(g: Any, key: str | None, nodes: Sequence[Hashable]) -> Iterator[tuple[str, Any]]:
+def _attributes(g: Any, key: str | None) -> Iterator[Column]:
     for name in g.vertex_attributes():
         if name not in (key, "_nx_name"):
-            pairs = zip(nodes, g.vs[name], strict=True)
-            yield name, {node: value for node, value in pairs if value is not None}
+            yield Column(name, g.vs[name], absent=None)

@@ -1,5 +1,6 @@
 """Read an adjacency matrix."""
 
+import copy
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from .direction import folded
 from .forms import is_instance
-from .nodes import check_names
+from .nodes import check_names, is_pandas_na
 from .snapshot import InputError, Snapshot, checked
 
 _EDGE_TABLE = "If it is a table of edges, read it with LayerStack.from_edgelist."
@@ -26,13 +27,17 @@ def read_matrix(matrix: Any, weighted: bool, names: Sequence[Hashable] | None) -
     elif is_instance(matrix, "polars", "DataFrame"):
         names, matrix = names or matrix.columns, matrix.to_numpy()
 
-    source, target, values = _entries(matrix)
+    source, target, values = _entries(matrix, weighted)
     nodes = range(size) if names is None else names
     snapshot = Snapshot(nodes, source, target, _weights(values, weighted), True, names is None)
     snapshot = checked(snapshot)
     coarsest = np.float32 if values.dtype in (np.float16, np.float32) else np.float64
     half, symmetric = folded(snapshot, float(np.finfo(coarsest).eps))
-    return half._replace(directed=None) if symmetric else snapshot
+    if symmetric:
+        return half._replace(directed=None)
+    # These may be the matrix's own arrays, which a generator is free to fill anew.
+    source, target, weights = map(copy.copy, (snapshot.source, snapshot.target, snapshot.weights))
+    return snapshot._replace(source=source, target=target, weights=weights)
 
 
 def _by_label(frame: Any) -> tuple[list[Hashable], np.ndarray]:
@@ -50,11 +55,11 @@ def _by_label(frame: Any) -> tuple[list[Hashable], np.ndarray]:
     return rows, frame.to_numpy()
 
 
-def _entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _entries(matrix: Any, weighted: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if sparse.issparse(matrix):
         entries = matrix.tocoo(copy=False)
-        if matrix.dtype == bool and not entries.has_canonical_format:
-            entries = entries.tocsr().tocoo()  # Repeats of True add up to True.
+        if (matrix.dtype == bool or not weighted) and not entries.has_canonical_format:
+            entries = entries.tocsr().tocoo()  # Repeated entries are one link, not a weight of 2.
         return entries.row, entries.col, entries.data
     dense = np.asarray(np.ma.filled(matrix, 0))
     # An object such as None is falsy, and must not pass for a zero.
@@ -64,7 +69,7 @@ def _entries(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _weights(values: np.ndarray, weighted: bool) -> Any:
     if values.dtype == object:
-        return [np.nan if value is None else value for value in values]
+        values = np.array([np.nan if v is None or is_pandas_na(v) else v for v in values])
     if values.dtype.kind not in "biuf":
         raise InputError(
             f"the matrix holds {values.dtype} values. Convert it to real numbers.", TypeError

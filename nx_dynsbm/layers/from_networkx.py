@@ -1,62 +1,86 @@
-"""Read a NetworkX graph."""
+"""Read NetworkX graphs."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import chain, compress, repeat
+from operator import itemgetter
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
+from .attributes import Column
+from .nodes import same_nodes
 from .snapshot import Snapshot
 
-
-def read_networkx(G: nx.Graph, weight: Hashable | None) -> Snapshot:
-    """Every edge of `G` once, in order of source, with its weight as the user wrote it."""
-    # The public accessors wrap these two dicts in views, at a cost for every node.
-    adjacency, node_data = G._adj, G._node
-    nodes = list(adjacency)
-    containers = type(adjacency), G.adjlist_inner_dict_factory, G.edge_attr_dict_factory
-    if containers == (dict, dict, dict) and not G.is_multigraph():
-        edges = _from_dicts(nodes, list(adjacency.values()), weight, G.is_directed())
-    else:
-        edges = _from_edge_view(nodes, G, weight)
-    attributes = _attributes(node_data) if any(node_data.values()) else ()
-    return Snapshot(nodes, *edges, G.is_directed(), attributes=attributes)
+_Edges = tuple[np.ndarray, np.ndarray, list[Any] | None]
 
 
-def _from_dicts(
-    nodes: list[Hashable], rows: list[dict], weight: Hashable | None, directed: bool
-) -> tuple[np.ndarray, np.ndarray, list | None]:
-    """Walk the adjacency with iterators written in C, so that no bytecode runs per edge."""
-    degrees = np.fromiter(map(len, rows), np.intp, len(rows))
-    source = np.arange(len(rows), dtype=np.int32).repeat(degrees)
-    target = _positions(nodes, chain.from_iterable(rows), len(source))
-    keep = np.ones(len(source), bool) if directed else source <= target
-    weights = None
-    if weight is not None:
-        data = list(compress(chain.from_iterable(map(dict.values, rows)), keep.tobytes()))
-        if any(data):
-            weights = list(map(dict.get, data, repeat(weight), repeat(1)))
-    at = keep.nonzero()[0]
-    return source[at], target[at], weights
+class NetworkXReader:
+    """Reads graphs in turn, and shares work between those that list the same nodes."""
+
+    def __init__(self, weight: Hashable | None) -> None:
+        self._weight = weight
+        self._nodes: list[Hashable] = []
+        #: None when the nodes are 0, 1, 2 and so on, which are their own positions.
+        self._position: dict[Hashable, int] | None = None
+
+    def read(self, G: nx.Graph) -> Snapshot:
+        """Every edge of `G` once, in order of source, with its weight as the user wrote it."""
+        # The public accessors wrap these two dicts in views, at a cost for every node.
+        adjacency, node_data = G._adj, G._node
+        self._set_nodes(list(adjacency))
+        containers = type(adjacency), G.adjlist_inner_dict_factory, G.edge_attr_dict_factory
+        if containers == (dict, dict, dict) and not G.is_multigraph():
+            edges = self._from_dicts(list(adjacency.values()), G.is_directed())
+        else:
+            edges = self._from_edge_view(G)
+        attributes = _attributes(self._nodes, node_data) if any(node_data.values()) else ()
+        return Snapshot(self._nodes, *edges, G.is_directed(), attributes=attributes)
+
+    def _set_nodes(self, nodes: list[Hashable]) -> None:
+        if not same_nodes(nodes, self._nodes):
+            numbers = list(range(len(nodes)))
+            self._nodes = nodes
+            self._position = None
+            if not same_nodes(nodes, numbers):
+                self._position = dict(zip(nodes, numbers, strict=True))
+
+    def _from_dicts(self, rows: list[dict], directed: bool) -> _Edges:
+        """Walk the adjacency with iterators written in C, so that no bytecode runs per edge."""
+        degrees = np.fromiter(map(len, rows), np.intp, len(rows))
+        source = np.arange(len(rows), dtype=np.int32).repeat(degrees)
+        target = self._positions(list(chain.from_iterable(rows)))
+        keep = np.ones(len(source), bool) if directed else source <= target
+        at = keep.nonzero()[0]
+        weights = None
+        if self._weight is not None:
+            # Visiting a row costs a cache miss, so those with no kept edge are passed over.
+            needed = np.zeros(len(rows), bool)
+            needed[source[at]] = True
+            entries = chain.from_iterable(map(dict.values, compress(rows, needed.tobytes())))
+            data = list(compress(entries, keep[needed[source]].tobytes()))
+            if any(data):
+                weights = list(map(dict.get, data, repeat(self._weight), repeat(1)))
+        return source[at], target[at], weights
+
+    def _from_edge_view(self, G: nx.Graph) -> _Edges:
+        ends: list[Hashable] = []
+        weights = []
+        for u, v, data in G.edges(data=True):
+            ends += u, v
+            weights.append(data.get(self._weight, 1))
+        positions = self._positions(ends)
+        return positions[::2], positions[1::2], None if self._weight is None else weights
+
+    def _positions(self, ends: list[Hashable]) -> np.ndarray:
+        positions: Iterable[Hashable] = ends
+        if self._position is not None and ends:
+            # With a single key, itemgetter would not return a tuple.
+            positions = itemgetter(*ends, ends[0])(self._position)
+        return np.fromiter(positions, np.int32, len(ends))
 
 
-def _from_edge_view(
-    nodes: list[Hashable], G: nx.Graph, weight: Hashable | None
-) -> tuple[np.ndarray, np.ndarray, list | None]:
-    ends, weights = [], []
-    for u, v, data in G.edges(data=True):
-        ends += u, v
-        weights.append(data.get(weight, 1))
-    positions = _positions(nodes, ends, len(ends))
-    return positions[::2], positions[1::2], None if weight is None else weights
-
-
-def _positions(nodes: list[Hashable], ends: Iterable[Hashable], count: int) -> np.ndarray:
-    position = dict(zip(nodes, range(len(nodes)), strict=True))
-    return np.fromiter(map(position.__getitem__, ends), np.int32, count)
-
-
-def _attributes(node_data: Any) -> Iterator[tuple[Hashable, dict[Hashable, Any]]]:
-    for name in dict.fromkeys(chain.from_iterable(node_data.values())):
-        yield name, {node: data[name] for node, data in node_data.items() if name in data}
+def _attributes(nodes: list[Hashable], node_data: Any) -> Iterator[Column]:
+    rows, absent = list(map(node_data.__getitem__, nodes)), object()
+    for name in dict.fromkeys(chain.from_iterable(rows)):
+        yield Column(name, [row.get(name, absent) for row in rows], absent)

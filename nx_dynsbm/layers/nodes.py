@@ -2,10 +2,10 @@
 
 import dataclasses
 import datetime
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
-from itertools import count, filterfalse
+from itertools import count
 from numbers import Real
 from typing import Any
 
@@ -19,33 +19,46 @@ class NodeIds:
     """Numbers nodes in order of first appearance."""
 
     def __init__(self) -> None:
-        self._id_of: dict[Hashable, int] = {}
+        #: Stays empty as long as every snapshot lists the same nodes.
+        self._id_of: defaultdict[Hashable, int] = defaultdict(count().__next__)
         self._last_nodes: Sequence[Hashable] = ()
         self._last_ids = np.empty(0, np.int32)
-
-    def add(self, nodes: Sequence[Hashable], distinct: bool) -> np.ndarray:
-        """The ids of a snapshot's nodes, which are checked unless known to be `distinct`."""
-        if not len(nodes):
-            return np.empty(0, np.int32)
-        # Snapshots often list the same nodes, and then no table of ids is needed at all.
-        if _same(nodes, self._last_nodes):
-            return self._last_ids
-        if not distinct:
-            check_names(nodes)
-        if not self._last_nodes:
-            ids = np.arange(len(nodes), dtype=np.int32)
-        else:
-            id_of = self._id_of
-            if not id_of:
-                id_of.update(zip(self._last_nodes, count()))
-            id_of.update(zip(filterfalse(id_of.__contains__, nodes), count(len(id_of))))
-            ids = np.fromiter(map(id_of.__getitem__, nodes), np.int32, len(nodes))
-        self._last_nodes, self._last_ids = nodes, ids
-        return ids
 
     @property
     def nodes(self) -> Sequence[Hashable]:
         return list(self._id_of) or self._last_nodes
+
+    def add(self, nodes: Sequence[Hashable], distinct: bool) -> np.ndarray:
+        """The ids of a snapshot's nodes, which are checked unless known to be `distinct`."""
+        if not nodes:
+            return np.empty(0, np.int32)
+        if same_nodes(nodes, self._last_nodes):
+            return self._last_ids
+        if self._last_nodes:
+            if not self._id_of:
+                self._look_up(self._last_nodes)
+            ids = self._look_up(nodes)
+            suspect = not distinct and (None in self._id_of or not np.diff(np.sort(ids)).all())
+        else:
+            ids, suspect = np.arange(len(nodes), dtype=np.int32), not distinct
+        if suspect:
+            check_names(nodes)
+        self._last_nodes, self._last_ids = nodes, ids
+        return ids
+
+    def _look_up(self, nodes: Sequence[Hashable]) -> np.ndarray:
+        try:
+            return np.fromiter(map(self._id_of.__getitem__, nodes), np.int32, len(nodes))
+        except TypeError:
+            check_names(nodes)
+            raise
+
+
+def same_nodes(nodes: Sequence[Hashable], others: Sequence[Hashable]) -> bool:
+    try:
+        return nodes is others or nodes == others
+    except (TypeError, ValueError):  # A numpy scalar compared with a tuple gives an array.
+        return False
 
 
 def as_list(nodes: Any) -> list[Hashable]:
@@ -118,13 +131,6 @@ def _spellings(node: Any) -> list[str]:
     if isinstance(node, float) and node.is_integer():
         return [str(node), str(int(node))]
     return [str(node)]
-
-
-def _same(nodes: Sequence[Hashable], others: Sequence[Hashable]) -> bool:
-    try:
-        return nodes == others
-    except (TypeError, ValueError):  # A numpy scalar compared with a tuple gives an array.
-        return False
 
 
 def _sort_key(node: Any, depth: int = 2) -> tuple:

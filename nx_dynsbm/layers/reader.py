@@ -1,18 +1,19 @@
 """Read snapshots one at a time, and check that they fit together."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
+from .attributes import NodeAttributes
 from .compress import Arrays, Block, compress
 from .direction import folded, mirrored
 from .forms import is_igraph, is_matrix
 from .from_igraph import file_identities, read_igraph
 from .from_matrix import read_matrix
-from .from_networkx import read_networkx
+from .from_networkx import NetworkXReader
 from .nodes import NodeIds, are_plain, as_list, canonical_order, is_missing, text_twins
 from .snapshot import InputError, Snapshot, checked
 
@@ -32,14 +33,19 @@ class Reader:
         node_key: str | None,
         directed: bool | None,
     ) -> None:
+        if isinstance(row_names, set | frozenset):
+            raise TypeError("nodes names the rows in order, and a set has no order. Pass a list.")
         self.times: list[Hashable] = []
-        self.attributes: defaultdict[Hashable, dict[Hashable, Any]] = defaultdict(dict)
+        self.attributes = NodeAttributes()
         self._weight, self._node_key, self._directed = weight, node_key, directed
         self._row_names = None if row_names is None else as_list(row_names)
+        self._has_matrix = False
+        self._networkx = NetworkXReader(weight)
         self._ids = NodeIds()
         self._layers: deque[tuple[np.ndarray, Snapshot]] = deque()
-        #: The time of the first snapshot of each direction, or of the first with an edge.
+        #: The time of the first directed snapshot, and of the first undirected one.
         self._first_with_direction: dict[bool, Hashable] = {}
+        #: The time, size and file identities of the first snapshot whose nodes have no names.
         self._first_numbered: tuple[Hashable, int, dict] | None = None
 
     @property
@@ -56,10 +62,10 @@ class Reader:
             self._check_direction(time, snapshot)
         except InputError as error:
             raise error.kind(f"In snapshot {time!r}, {error}") from None
-        for name, values in snapshot.attributes:
-            self.attributes[name].update(values)
+        for column in snapshot.attributes:
+            self.attributes.update(ids, column)
         self.times.append(time)
-        self._layers.append((ids, Snapshot((), *snapshot[1:6])))
+        self._layers.append((ids, Snapshot((), *snapshot[1:5])))
 
     def finish(self) -> tuple[list[Hashable], Arrays]:
         """The nodes in canonical order, and the layers' arrays."""
@@ -68,7 +74,12 @@ class Reader:
                 "There are no snapshots. Pass at least one graph; a generator that was already "
                 "read is empty."
             )
-        nodes = self._ids.nodes
+        if self._row_names is not None and not self._has_matrix:
+            raise ValueError(
+                "nodes names the rows of matrices, and no snapshot is a matrix. To add or choose "
+                "nodes of a graph, use G.add_nodes_from or G.subgraph."
+            )
+        self.attributes.nodes = nodes = self._ids.nodes
         if not are_plain(nodes):
             self._check_types(nodes)
         ordered, rank = canonical_order(nodes)
@@ -76,10 +87,11 @@ class Reader:
 
     def _read(self, graph: Any) -> Snapshot:
         if isinstance(graph, nx.Graph):
-            return checked(read_networkx(graph, self._weight))
+            return checked(self._networkx.read(graph))
         if is_igraph(graph):
             return checked(read_igraph(graph, self._weight, self._node_key))
         if is_matrix(graph):
+            self._has_matrix = True
             return read_matrix(graph, self._weight is not None, self._row_names)
         raise InputError(
             f"expected a NetworkX graph, an igraph graph or a matrix, not {type(graph).__name__}. "

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_NUMBERS = (Real, Decimal, np.bool_)
+from .attributes import Column
 
 
 class Snapshot(NamedTuple):
@@ -23,8 +23,7 @@ class Snapshot(NamedTuple):
     directed: bool | None
     #: Whether the nodes are mere row numbers.
     numbered: bool = False
-    #: Each node attribute's name with its (node, value) pairs.
-    attributes: Iterable[tuple[Hashable, Iterable[tuple[Hashable, Any]]]] = ()
+    attributes: Iterable[Column] = ()
 
 
 class InputError(Exception):
@@ -55,7 +54,7 @@ def checked(snapshot: Snapshot) -> Snapshot:
 
 def usable_edges(snapshot: Snapshot) -> Snapshot:
     """As `checked`, for a caller that names the place of a `BadWeight` in its own way."""
-    nodes, source, target, weights, *rest = snapshot
+    nodes, source, target, weights = snapshot[:4]
     keep = source != target
     if weights is not None:
         weights = weights if isinstance(weights, np.ndarray) else _as_floats(weights, keep)
@@ -67,7 +66,7 @@ def usable_edges(snapshot: Snapshot) -> Snapshot:
     if np.count_nonzero(keep) < len(keep):
         at = keep.nonzero()[0]
         source, target, weights = source[at], target[at], None if weights is None else weights[at]
-    return Snapshot(nodes, source, target, weights, *rest)
+    return Snapshot(nodes, source, target, weights, *snapshot[4:])
 
 
 def _refuse_bad(weights: np.ndarray) -> None:
@@ -84,7 +83,7 @@ def _refuse_bad(weights: np.ndarray) -> None:
 
 def _as_floats(values: list[Any], matters: np.ndarray) -> np.ndarray:
     # Left to itself, numpy would parse text such as "2", and turn None into NaN.
-    if all(issubclass(kind, _NUMBERS) for kind in set(map(type, values))):
+    if all(map(_is_number, set(map(type, values)))):
         with suppress(OverflowError):
             return np.fromiter(values, np.float64, len(values))
     weights = np.ones(len(values))
@@ -92,7 +91,7 @@ def _as_floats(values: list[Any], matters: np.ndarray) -> np.ndarray:
         value = values[at]
         if value is None:
             continue
-        if not isinstance(value, _NUMBERS):
+        if not _is_number(type(value)):
             raise BadWeight(
                 at,
                 f"has weight {value!r}, of type {type(value).__name__}. Convert the weights to "
@@ -104,3 +103,8 @@ def _as_floats(values: list[Any], matters: np.ndarray) -> np.ndarray:
         except OverflowError:
             weights[at] = np.inf
     return weights
+
+
+def _is_number(kind: type) -> bool:
+    # numpy counts a timedelta among the integers, whatever its unit.
+    return issubclass(kind, (Real, Decimal, np.bool_)) and kind is not np.timedelta64

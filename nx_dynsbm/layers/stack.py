@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
+from .attributes import NodeAttributes
 from .compress import Arrays
 from .forms import snapshots_of
 from .pairs import major_of, merge, minor_of, offsets, pack
@@ -65,7 +66,7 @@ class LayerStack:
         times: list[Hashable],
         arrays: Arrays,
         directed: bool,
-        attributes: dict[Hashable, dict[Hashable, Any]],
+        attributes: NodeAttributes | None = None,
         node_key: str | None = None,
     ) -> None:
         self.nodes = nodes
@@ -73,7 +74,7 @@ class LayerStack:
         self.layer_start, self.present, self.indptr, self.indices, self.weights = arrays
         self.directed = directed
         self.node_key = node_key
-        self._attributes = attributes
+        self._attributes = attributes or NodeAttributes()
 
     @classmethod
     def from_graphs(
@@ -192,16 +193,12 @@ class LayerStack:
         columns = {"source": source, "target": target, "time": time}
         if weight is not None:
             columns["weight"] = weight
-        return cls(*read_table(table, columns, every, count, nodes, directed), bool(directed), {})
+        return cls(*read_table(table, columns, every, count, nodes, directed), bool(directed))
 
     @cached_property
     def node_attributes(self) -> dict[Hashable, dict[Hashable, Any]]:
         """The attributes of each node that has any. Later snapshots overrule earlier ones."""
-        rows: dict[Hashable, dict[Hashable, Any]] = {}
-        for name, column in self._attributes.items():
-            for node, value in column.items():
-                rows.setdefault(node, {})[name] = value
-        return rows
+        return self._attributes.by_node()
 
     def edges(self) -> Edges:
         """The layer, source, target and weight of every stored edge, sorted in that order."""
@@ -216,8 +213,9 @@ class LayerStack:
         n = len(self.nodes)
         keys, data = merge(pack(self._sources(), self.indices), self.weights if weighted else None)
         data = np.ones(len(keys)) if data is None else data.copy()
-        indptr = offsets(major_of(keys), n).astype(sparse.get_index_dtype(maxval=len(keys)))
+        indptr = offsets(major_of(keys), n).astype(np.int32 if len(keys) < 2**31 else np.int64)
         matrix = sparse.csr_array((data, minor_of(keys), indptr), shape=(n, n))
+        del keys  # The sum below needs the memory.
         return matrix if self.directed else matrix + matrix.T
 
     def to_networkx(self) -> list[nx.Graph]:

@@ -64,7 +64,7 @@ def _bin(time: nw.Series, every: Any) -> _Bins:
                 f"Column {time.name!r} holds numbers, so every={every!r} must be a number in the "
                 f"same unit: every={seconds:.12g} if that is seconds. Or convert it to datetimes."
             )
-        values = time.to_numpy().astype(np.int64 if time.dtype.is_integer() else np.float64)
+        values: Any = time.to_numpy().astype(np.int64 if time.dtype.is_integer() else np.float64)
         return values // width, lambda bins: [int(bin_) * width for bin_ in bins.tolist()]
 
     are_dates = time.dtype in (nw.Date, nw.Object) and type(time[0]) is dt.date
