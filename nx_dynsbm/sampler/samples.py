@@ -31,3 +31,13 @@ class Samples(NamedTuple):
     ``n_communities`` (non-empty ones) and whatever else the model learns."""
     poisson: bool
     """Whether rates are relative to strengths."""
+
+
+def no_samples(chains: int, draws: int) -> Samples:
+    """The draws for a network with no nodes."""
+    slots = np.zeros((chains, draws, 1), np.float32)
+    names = "log_posterior", "n_communities", "stay_probability"
+    traces = {name: np.zeros((chains, draws)) for name in names}
+    return Samples(
+        np.zeros((chains, draws, 0), np.int16), slots, slots[..., None], slots, traces, True
+    )

@@ -1,0 +1,128 @@
+"""The entry points."""
+
+from collections.abc import Hashable
+from concurrent.futures import Executor
+from typing import Any
+
+from ._seed import Seed, seed_sequence
+from .arguments import Partition, check_count, make_plan, read_init, whole_number
+from .backend.dispatch import check_backend
+from .fitting import require_room, sample, stage, warn_if_amiss
+from .layers import LayerStack
+from .models import Model, as_model
+from .posterior import Posterior, summarise
+from .results import Communities
+from .sampler.samples import no_samples
+from .sampler.shared import SharedPartition
+from .sampler.workers import Workers
+
+
+def dynamic_sbm_communities(
+    graphs: Any,
+    K: int | None = None,
+    *,
+    model: str | Model = "assortative",
+    turnover: bool = False,
+    weight: Hashable | None = "weight",
+    seed: Seed = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    draws: int | None = None,
+    init: str | Partition = "auto",
+    estimate: str = "auto",
+    progress: bool | None = None,
+    backend: str | None = None,
+    executor: Executor | None = None,
+) -> Communities:
+    """Find the communities that a series of network snapshots share.
+
+    Markov chains sample the posterior of a stochastic block model in which each node belongs to
+    the same community in every snapshot [1]_. The result is a partition, as Louvain's is, that
+    also carries that posterior.
+
+    Parameters
+    ----------
+    graphs : iterable, mapping, graph or LayerStack
+        NetworkX graphs, igraph graphs or square adjacency matrices, matched by node. They may be
+        directed, weighted or multigraphs. Self-loops are ignored. They are not changed.
+    K : int, optional
+        The number of communities. By default it is inferred.
+    model : str or model object, default "assortative"
+        Or "degree_corrected", "bernoulli" or "diagonally_dominant". An object such as
+        ``Assortative(alpha=10)`` fixes what is otherwise learned.
+    turnover : bool, default False
+        If False, a node that is missing from a snapshot had no links in it. If True, members join
+        and leave, and being around at the same time is no evidence of a shared community.
+    weight : hashable or None, default "weight"
+        The edge attribute that holds weights. None ignores them.
+    seed : int, random state or Generator, optional
+        The same seed gives the same result, whatever the order of nodes or the executor.
+    chains : int, default 2
+    warmup, draws : int, optional
+        The sweeps that each chain discards and keeps, by default 40 and 200. If neither is given
+        and the chains disagree, they run again for longer.
+    init : "auto", "random" or a partition, default "auto"
+        A partition, as sets of nodes or a mapping from node to community, competes with the
+        automatic start. With ``warmup=0`` the chains start from it as it is.
+    estimate : {"auto", "marginal", "dahl", "vi"}, default "auto"
+        How the draws become one partition. "auto" gives each node its most probable community.
+    progress : bool, optional
+        By default a bar appears after a few seconds, on a terminal or in a notebook.
+    backend : str, optional
+        "dynsbm" is accepted, as on NetworkX's own functions.
+    executor : concurrent.futures.Executor, optional
+        Runs the chains. By default they run on threads.
+
+    Returns
+    -------
+    Communities
+        A list of sets of nodes, largest first, with `membership`, `confidence` and `posterior`.
+        A node with no edges joins some community with low confidence; it is not a singleton.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the chains disagree.
+    UserWarning
+        If the data fill fewer than `K` communities.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from nx_dynsbm import dynamic_sbm_communities
+    >>> graphs = [nx.planted_partition_graph(2, 8, 0.7, 0.1, seed=t) for t in range(5)]
+    >>> communities = dynamic_sbm_communities(graphs, seed=1)
+    >>> [sorted(community) for community in communities]
+    [[0, 1, 2, 3, 4, 5, 6, 7], [8, 9, 10, 11, 12, 13, 14, 15]]
+    >>> round(communities.posterior.coassignment(0, 1), 1)
+    1.0
+
+    References
+    ----------
+    .. [1] K. Alaluusua, "Consistent Bayesian community detection", master's thesis,
+       Aalto University, 2021.
+    """
+    check_backend(backend)
+    model, plan = as_model(model), make_plan(chains, warmup, draws, estimate)
+    k = None if K is None else whole_number("K", K, 1)
+    with stage("reading"):
+        stack = LayerStack.from_graphs(graphs, weight=weight)
+    n = len(stack.nodes)
+    check_count(k, n)
+    if n == 0:
+        samples = no_samples(plan.chains, plan.draws)
+        return Communities(Posterior(stack, samples, summarise(samples), turnover))
+    prior, start = model.prior(stack, k), read_init(init, stack.nodes)
+    require_room(plan, n, (k or 1) ** (1 + int(prior["full"][0])))
+    seeds = seed_sequence(seed).spawn(plan.chains)
+    with Workers(executor, 2 * len(stack.indices), progress) as workers:
+        with stage("start"):
+            network = model.network(stack, turnover)
+            target = SharedPartition.prepare(
+                network, prior, model.dispersion, start, seeds, workers
+            )
+            del network
+        samples, summary = sample(target, plan, seeds, workers)
+    warn_if_amiss(summary, k)
+    with stage("summary"):
+        return Communities(Posterior(stack, samples, summary, turnover))

@@ -1,0 +1,94 @@
+"""Sample until the chains agree or the budget is spent, and say so if something is amiss."""
+
+import logging
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ._memory import require_memory
+from .arguments import Plan
+from .posterior import Summary, summarise
+from .sampler.driver import Ending, Leg, Target, run_legs
+from .sampler.samples import Samples
+from .sampler.workers import Workers
+
+RETRY_WORK = 100_000_000
+"""About how many links each chain may visit in one further try."""
+
+MAX_THIN = 10
+STUCK = 20.0
+"""A chain whose evidence trails the best by this many nats is in a mode of negligible mass."""
+
+_logger = logging.getLogger("nx_dynsbm")
+
+
+class ConvergenceWarning(UserWarning):
+    """The chains of a fit disagree."""
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    """Log how long a stage of the call takes, at the DEBUG level."""
+    began = time.perf_counter()
+    yield
+    seconds = time.perf_counter() - began
+    _logger.debug("%s took %.3f s", name, seconds, extra={"stage": name, "seconds": seconds})
+
+
+def require_room(plan: Plan, units: int, rates: int) -> None:
+    """Refuse a plan whose draws cannot fit. Joining the chains needs one of them twice."""
+    size = (plan.chains + 1) * plan.draws * (2 * units + 4 * rates + 100)
+    if size > 2**24:
+        what = f"{plan.chains:,} chains of {plan.draws:,} draws"
+        require_memory(size, what, "Ask for fewer `draws` or `chains`.")
+
+
+def sample(
+    target: Target, plan: Plan, seeds: list[np.random.SeedSequence], workers: Workers
+) -> tuple[Samples, Summary]:
+    """Run the chains. If they disagree and the length was left to us, try twice more."""
+    legs = [Leg(chain, seed, plan.warmup, plan.draws) for chain, seed in enumerate(seeds)]
+    affordable = RETRY_WORK // (target.size * plan.draws)
+    thins = [min(affordable, MAX_THIN // 3), min(affordable, MAX_THIN)] if affordable > 1 else [1]
+    while True:
+        with stage("sweeps"):
+            samples, endings = run_legs(target, legs, workers)
+        with stage("summary"):
+            summary = summarise(samples, plan.estimate)
+        if summary.converged or not plan.may_extend or not thins:
+            return samples, summary
+        del samples, summary
+        thin = thins.pop(0)
+        legs = [
+            leg._replace(
+                seed=leg.seed.spawn(1)[0], warmup=plan.warmup * thin, thin=thin, position=position
+            )
+            for leg, position in zip(legs, _unstuck(endings), strict=True)
+        ]
+
+
+def _unstuck(endings: list[Ending]) -> list[object]:
+    best = max(endings, key=lambda ending: ending.evidence)
+    return [(best if best.evidence - own.evidence > STUCK else own).position for own in endings]
+
+
+def warn_if_amiss(summary: Summary, k: int | None) -> None:
+    """Warn the caller of an entry point about disagreement, and about unfilled communities."""
+    if not summary.converged:
+        warnings.warn(
+            f"The chains disagree on {1 - summary.agreement:.0%} of the nodes, and `confidence` "
+            "reflects that. Several partitions may fit about equally well: read them from the "
+            "co-assignment probabilities, or sample more, with chains=8 and warmup=1000, say.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    found = int(summary.labels.max(initial=-1)) + 1
+    if k is not None and 0 < found < k:
+        warnings.warn(
+            f"K is {k}, but the data fill only {found} of the communities. "
+            "Pass K=None to infer their number.",
+            stacklevel=3,
+        )

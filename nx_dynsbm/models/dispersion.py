@@ -1,0 +1,101 @@
+"""How much more, or less, the weights scatter than Poisson counts would."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .network import Network
+
+FLOOR = 0.1
+"""Perfect cliques leave no residual, so the dispersion is at least this share of what it is with
+no communities at all."""
+
+LEAST = 1e-3
+"""The floor for a network that strengths alone explain, such as a complete graph."""
+
+SAMPLE = 100_000
+"""Sums over the edges of a larger network come from about this many, evenly spaced."""
+
+
+def temper(network: Network, dispersion: float) -> Network:
+    """The network whose log-likelihood is this one's divided by `dispersion`."""
+    return network._replace(
+        weights=network.weights / np.float32(dispersion),
+        incoming=network.incoming / np.float32(dispersion),
+        exposure=network.exposure / np.sqrt(dispersion),
+        strength=network.strength / dispersion,
+        self_exposure=network.self_exposure / dispersion,
+    )
+
+
+def estimate_dispersion(
+    network: Network, partitions: Iterable[NDArray[np.integer]], full: bool
+) -> float:
+    """The sum over pairs of (weight - fitted)^2, over the sum of fitted, for the best partition.
+
+    The two directions of a pair count as one weight, so that returned ties do not count twice.
+    """
+    if not len(network.weights):
+        return 1.0
+    residuals = _Residuals(network, full)
+    null = residuals.dispersion(np.zeros(len(network.strength), np.int64))
+    best = min([null, *(residuals.dispersion(labels.astype(np.int64)) for labels in partitions)])
+    return float(np.float32(max(best, FLOOR * null, LEAST)))
+
+
+class _Residuals:
+    """Sums over all pairs of nodes, at the cost of a sum over the edges."""
+
+    def __init__(self, network: Network, full: bool) -> None:
+        self.network, self.full = network, full
+        n, width = len(network.strength), network.n_channels
+        per_node = len(network.exposure) // n
+        edges = np.arange(0, len(network.weights), 1 + len(network.weights) // SAMPLE)
+        edges = edges[:: 1 + len(edges) * per_node // (100 * SAMPLE)]
+        self.source = np.searchsorted(network.indptr, edges.astype(np.uint32), "right") - 1
+        self.target = network.neighbours[edges]
+        self.weights = network.weights[edges].astype(np.float64)
+        self.scale = network.strength.sum() / self.weights.sum()
+        self.owner = np.repeat(np.arange(n), np.diff(network.channel_start))
+        self.partner = np.arange(width) ^ network.directed
+        self.pooled = width <= 2 and len(network.exposure) == n * width
+        if self.pooled:
+            by_node = network.exposure.reshape(n, width)
+            meetings = by_node[self.source] * by_node[:, self.partner][self.target]
+        else:
+            layout = network.exposure, network.channels, network.channel_start
+            matrix = sparse.csr_array(layout, shape=(n, width))
+            meetings = matrix[self.source].multiply(matrix[:, self.partner][self.target])
+        self.exposure = meetings.sum(axis=1)
+
+    def dispersion(self, labels: NDArray[np.int64]) -> float:
+        network, k, width = self.network, int(labels.max()) + 1, self.network.n_channels
+        totals = np.bincount(
+            labels[self.owner] * width + network.channels, network.exposure, k * width
+        ).reshape(k, width)
+        itself = np.bincount(labels, network.self_exposure)
+        pairs = self._by_cell(totals, self.partner, itself)
+        one, other = labels[self.source], labels[self.target]
+        cell = one * k + other if self.full else np.where(one == other, one, k)
+        rates = self.scale * np.bincount(cell, self.weights, len(pairs)) / np.maximum(pairs, 1e-9)
+        cross = self.scale * (self.weights * self.exposure * rates[cell]).sum()
+        # Under turnover the squares have no cheap sum. The model expects them to equal `cross`.
+        squares = cross
+        if self.pooled:
+            columns = network.exposure.reshape(-1, width).T
+            grams = np.column_stack([np.bincount(labels, x * y) for x in columns for y in columns])
+            itself = np.bincount(labels, network.self_exposure**2)
+            partner = (self.partner[:, None] * width + self.partner).ravel()
+            squares = (rates**2 * self._by_cell(grams, partner, itself)).sum()
+        return (self.scale * (self.weights**2).sum() - 2 * cross + squares) / network.strength.sum()
+
+    def _by_cell(
+        self, totals: NDArray[np.float64], partner: NDArray[np.int64], itself: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """Sum a product over each cell's ordered pairs, from its factors' totals by block."""
+        if self.full:
+            return (totals @ totals[:, partner].T - np.diag(itself)).ravel()
+        inside, overall = (totals * totals[:, partner]).sum(axis=1), totals.sum(axis=0)
+        return np.append(inside - itself, (overall * overall[partner]).sum() - inside.sum())

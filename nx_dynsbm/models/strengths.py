@@ -1,0 +1,74 @@
+"""Turn raw weights into the counts and exposures of the Poisson models."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..layers import LayerStack
+from .network import Network, build_network, pooled_exposure
+
+MAX_VARIATION = 0.75
+"""Weights are damped until their coefficient of variation is at most this."""
+
+OUTLIER_FACTOR = 3.0
+"""Weights are capped at this multiple of their 99th percentile."""
+
+
+def strength_network(stack: LayerStack, turnover: bool, power: float | None) -> Network:
+    """Damped summed weights, exposed in proportion to the product of the two strengths."""
+    raw = stack.summed()
+    links = sparse.csr_array((damp(raw.data, power), raw.indices, raw.indptr), shape=raw.shape)
+    if turnover and raw.nnz:
+        exposure = _snapshot_exposure(stack, raw, links)
+    else:
+        sides = [links.sum(axis=axis) for axis in (1, 0)[: 1 + stack.directed]]
+        exposure = pooled_exposure(np.column_stack(sides) / np.sqrt(sides[0].sum() or 1))
+    return build_network(links, exposure, stack.directed)
+
+
+def damp(weights: NDArray[np.float64], power: float | None) -> NDArray[np.float64]:
+    """Divide positive weights by their median and shorten their tail.
+
+    The result is rounded to single precision, so that it depends neither on the unit of the
+    weights nor on the order in which they were summed.
+    """
+    if not len(weights):
+        return weights
+    ordered = np.sort(weights)
+    last = len(ordered) - 1
+    median = (ordered[last // 2] + ordered[(last + 1) // 2]) / 2
+    if power is None:
+        # An undirected weight is listed twice, so the top two never set the cap.
+        cap = OUTLIER_FACTOR * ordered[max(min(int(0.99 * last), last - 2), (last + 1) // 2)]
+        weights = np.minimum(weights, cap)
+        power = _damping_power(np.minimum(ordered[:: 1 + last // 20_000], cap) / median)
+    return ((weights / median) ** power).astype(np.float32).astype(np.float64)
+
+
+def _damping_power(weights: NDArray[np.float64]) -> float:
+    """The largest power up to 1, in steps of 1/256, that keeps the variation small enough."""
+
+    def mild(power: float) -> bool:
+        damped = weights**power
+        return bool(damped.std() <= MAX_VARIATION * damped.mean())
+
+    if mild(1.0):
+        return 1.0
+    power = 0.0
+    for bit in range(1, 9):
+        if mild(power + 2.0**-bit):
+            power += 2.0**-bit
+    return power
+
+
+def _snapshot_exposure(
+    stack: LayerStack, raw: sparse.csr_array, links: sparse.csr_array
+) -> sparse.csr_array:
+    """Each snapshot's strengths, with every edge damped as much as its pair's sum was."""
+    layer, source, target, weight = stack.edges()
+    weight = links[source, target] / raw[source, target] * (1 if weight is None else weight)
+    sides = 1 + stack.directed
+    volume = np.bincount(layer, weight) * (2 / sides)
+    share = np.tile(weight / np.sqrt(volume[layer]), 2)
+    ends = np.r_[source, target], np.r_[sides * layer, sides * layer + stack.directed]
+    return sparse.csr_array((share, ends), shape=(len(stack.nodes), sides * len(stack)))

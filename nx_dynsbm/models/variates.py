@@ -1,0 +1,44 @@
+"""Random numbers for compiled code.
+
+A stream is one 64-bit word that the caller owns (SplitMix64; Steele, Lea and Flood 2014), so a
+chain can stop, move to another process and go on as if it had not.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._jit import inlined, step
+
+Stream = NDArray[np.uint64]
+
+
+@inlined
+def uniform(stream: Stream) -> float:
+    """A draw strictly between 0 and 1."""
+    word = stream[0] + np.uint64(0x9E3779B97F4A7C15)
+    stream[0] = word
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    word ^= word >> np.uint64(31)
+    return (np.int64(word >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@step
+def gamma(stream: Stream, shape: float) -> float:
+    """A positive draw from Gamma(shape, 1), by the method of Marsaglia and Tsang (2000)."""
+    scale = 1.0
+    if shape < 1.0:
+        scale = math.exp(math.log(uniform(stream)) / shape)
+        shape += 1.0
+    centre = shape - 1.0 / 3.0
+    while True:
+        radius = math.sqrt(-2.0 * math.log(uniform(stream)))
+        normal = radius * math.cos(2.0 * math.pi * uniform(stream))
+        root = 1.0 + normal / math.sqrt(9.0 * centre)
+        if root > 0.0:
+            cube = root * root * root
+            bound = 0.5 * normal * normal + centre * (1.0 - cube + math.log(cube))
+            if math.log(uniform(stream)) < bound:
+                return scale * centre * cube + 1e-300

@@ -1,0 +1,1 @@
+"""Where chains start. Nothing here changes the distribution that they sample."""

@@ -1,0 +1,68 @@
+"""Cheap guesses at the partition, of kinds that fail on different networks.
+
+Eigenvectors find a few large communities in noise that defeats greedy methods, and bipartite
+patterns too. Agglomeration finds many small communities, and copes with many components.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...models.network import Network
+from ...models.prior import MAX_COMMUNITIES
+from .agglomerate import agglomerate, compact
+from .directions import cluster_directions
+from .spectrum import Map, Spectrum, leading_spectrum
+
+Labels = NDArray[np.uint32]
+
+OUTLIER = 1.02
+"""An eigenvalue this far above the noise is taken for a community."""
+
+LARGE = 50_000
+"""Above this many entries, agglomeration runs only if the spectrum leaves a doubt."""
+
+
+def spectrum_for(network: Network, k: int | None, parallel_map: Map) -> Spectrum | None:
+    """The spectrum that all chains share, or None where it cannot help."""
+    if not len(network.weights) or (k is not None and not 1 < k <= 128):
+        return None
+    return leading_spectrum(network, 32 if k is None else min(64, k // 8 * 8 + 8), parallel_map)
+
+
+def guess_partitions(
+    network: Network,
+    spectrum: Spectrum | None,
+    k: int | None,
+    full: bool,
+    rng: np.random.Generator,
+    pause: Callable[[], None],
+) -> list[Labels]:
+    """One or more partitions. They may have more or fewer than `k` communities."""
+    if not len(network.weights) or k == 1:
+        return [np.zeros(len(network.strength), np.uint32)]
+    guesses, doubt = [], True
+    if spectrum is not None:
+        usable = np.flatnonzero(full | (spectrum.values > 0))
+        outliers = int((np.abs(spectrum.values[usable]) > OUTLIER).sum())
+        crowded = bool(np.abs(spectrum.values[-1]) > OUTLIER)
+        doubt = crowded or outliers < (k or 2)
+        count = k or min(max(outliers, 2) * (1 + (crowded or full)), len(network.strength))
+        points = spectrum.vectors[:, usable[: k or max(outliers, 2)]]
+        guesses.append(compact(cluster_directions(points, count, rng)))
+    if doubt or len(network.weights) < LARGE:
+        resolution = 1.0
+        for _ in range(3):
+            labels, fitted = agglomerate(network, resolution, rng, pause)
+            guesses.append(limit_communities(labels, MAX_COMMUNITIES // 2))
+            if abs(np.log(fitted / resolution)) < 0.3:
+                break
+            resolution = fitted
+    return guesses
+
+
+def limit_communities(labels: NDArray[np.integer], limit: int) -> Labels:
+    """Keep the largest communities, and pool the others into one so that `limit` are left."""
+    rank = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+    return np.minimum(rank, limit - 1).astype(np.uint32)[labels]

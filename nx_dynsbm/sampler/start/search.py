@@ -1,0 +1,155 @@
+"""Improve guesses by greedy merges and splits, judged by the model itself."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...models.network import Network
+from ...models.prior import BERNOULLI, DOMINANT, PINNED, given_k
+from ...models.variates import Stream
+from ..chain import Chain, Labels, Position
+from ..evidence import merge_gains
+from .agglomerate import compact, contract, links_of
+from .candidates import limit_communities
+
+SPLIT_SCANS = 10
+SETTLING_SWEEPS = 3
+ALL_PAIRS = 40
+"""Up to this many communities, every pair is considered for a merge."""
+
+
+def new_stream(rng: np.random.Generator) -> Stream:
+    return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+def search(
+    network: Network,
+    prior: NDArray[np.void],
+    guesses: Sequence[Labels],
+    patience: int,
+    rng: np.random.Generator,
+    pause: Callable[[], None],
+) -> Labels:
+    """The best partition that the guesses lead to. It has at most K communities if K is given.
+
+    The search ends after `patience` rounds of splits that gain nothing.
+    """
+    k = given_k(prior)
+    relaxed = prior.copy()
+    relaxed["count_prior"], relaxed["k"] = PINNED, 0
+    relaxed["alpha"] = relaxed["alpha_low"] = relaxed["alpha_high"] = 1
+    if prior["family"][0] == DOMINANT:
+        relaxed["family"], relaxed["full"] = BERNOULLI, 0
+    if relaxed["full"][0]:
+        guesses = [limit_communities(guess, full_model_limit(network, k)) for guess in guesses]
+
+    evidence, best = -np.inf, None
+    for guess in guesses:
+        chain = Chain(network, Position(compact(guess), relaxed, new_stream(rng)), pause)
+        found = _settle(chain, k, rng)
+        if best is None or found > evidence:
+            evidence, best = found, chain
+    assert best is not None
+    labels = best.labels.copy()
+    while patience:
+        found = _settle(best, k, rng) if _split_each(best, 0.0, rng) else -np.inf
+        patience -= found < evidence + 2
+        if found > evidence:
+            evidence, labels = found, best.labels.copy()
+        elif patience:
+            best.assign(labels)
+    return compact(labels)
+
+
+def full_model_limit(network: Network, k: int | None) -> int:
+    """The most communities to start from when each pair of them needs links to set its rate."""
+    return max(k or 0, 64, int(np.sqrt(len(network.weights)) / 2))
+
+
+def _settle(chain: Chain, k: int | None, rng: np.random.Generator) -> float:
+    """Sweep and merge, reach `k` communities if given, and return the evidence."""
+    chain.sweep(SETTLING_SWEEPS)
+    if k is None:
+        while _merge_gainers(chain, rng):
+            chain.sweep(1)
+    else:
+        for threshold in (0.0, -5.0, -20.0, *[-np.inf] * 8):
+            while chain.occupied < k and _split_each(chain, threshold, rng) and threshold > -np.inf:
+                chain.sweep(1)
+        while chain.occupied > k:
+            _merge_cheapest(chain, (chain.occupied - k + 1) // 2)
+    chain.sweep(SETTLING_SWEEPS)
+    return chain.evidence()
+
+
+def _anchors(labels: Labels, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Two random members of each block: the same one twice if it has no other."""
+    order = rng.permutation(len(labels))
+    anchors = np.zeros((2, int(labels.max()) + 1), np.int64)
+    anchors[0, labels[order]] = order
+    anchors[1, labels[order[::-1]]] = order[::-1]
+    return anchors
+
+
+def _split_each(chain: Chain, threshold: float, rng: np.random.Generator) -> int:
+    anchors = _anchors(chain.labels, rng)
+    anchors = anchors[:, anchors[0] != anchors[1]]
+    return chain.merge_or_split(anchors, np.full(anchors.shape[1], threshold), SPLIT_SCANS)
+
+
+def _merge_gainers(chain: Chain, rng: np.random.Generator) -> int:
+    pairs, gains = _best_merges(chain, chain.occupied, 0.0)
+    if not len(gains):
+        return 0
+    return chain.merge_or_split(_anchors(chain.labels, rng)[0][pairs], np.zeros(len(gains)), 0)
+
+
+def _merge_cheapest(chain: Chain, count: int) -> None:
+    pairs, _ = _best_merges(chain, count, -np.inf)
+    renamed = np.arange(len(chain.state.sizes))
+    renamed[pairs[1]] = pairs[0]
+    chain.assign(renamed[chain.labels])
+
+
+def _best_merges(
+    chain: Chain, count: int, least: float
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Disjoint pairs of blocks, the best of about `count` merges that gain more than `least`."""
+    pairs, links = _merge_candidates(chain)
+    gains = np.empty(len(links))
+    merge_gains(chain.state, chain.network.directed, pairs, links, gains)
+    order = np.argsort(-gains, kind="stable")[: min(8 * count - 7, (gains > least).sum())]
+    taken: set[int] = set()
+    chosen = []
+    for index, a, b in zip(order.tolist(), *pairs[:, order].tolist(), strict=True):
+        if a not in taken and b not in taken and len(chosen) < count:
+            chosen.append(index)
+        # A block whose best partner is taken waits for the next round.
+        taken.update((a, b))
+    return pairs[:, chosen], gains[chosen]
+
+
+def _merge_candidates(chain: Chain) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Pairs of blocks that may be worth merging, and the links between each pair."""
+    sizes = chain.state.sizes
+    blocks, room = np.flatnonzero(sizes), len(sizes)
+    between = contract(links_of(chain.network), chain.labels)
+    rows = np.arange(len(between.indptr) - 1).repeat(np.diff(between.indptr))
+    linked = rows * room + between.neighbours
+    if len(blocks) <= ALL_PAIRS:
+        one, other = np.repeat(blocks, len(blocks)), np.tile(blocks, len(blocks))
+    elif chain.state.prior["full"][0]:
+        # Blocks that should merge link to the same blocks, and need not link to each other.
+        links = chain.state.cells["links"][np.ix_(blocks, blocks)].clip(0)
+        profile = np.sqrt((links + links.T) / ((links + links.T).sum(axis=1, keepdims=True) + 1e-9))
+        nearest = np.argsort(-profile @ profile.T, axis=1, kind="stable")[:, :6]
+        one, other = blocks.repeat(6), blocks[nearest].ravel()
+    else:
+        by_size = blocks[np.argsort(sizes[blocks], kind="stable")]
+        one, other = np.r_[rows, by_size[1:]], np.r_[between.neighbours, by_size[:-1]]
+    codes = np.unique((np.minimum(one, other) * room + np.maximum(one, other))[one != other])
+    found = np.searchsorted(codes, linked)
+    wanted = np.append(codes, -1)[found] == linked
+    links = np.bincount(found[wanted], between.weights[wanted], len(codes)).astype(np.float64)
+    return np.array(np.divmod(codes, room)), links

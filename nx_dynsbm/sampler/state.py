@@ -1,0 +1,84 @@
+"""The arrays that one chain keeps. A *block* is a slot that may hold a community."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..models.network import Network
+from ..models.variates import Stream
+
+CELL = np.dtype([("links", "f8"), ("pairs", "f8"), ("rate", "f8"), ("kept", "f8")])
+"""The links and exposure between two blocks, their rate, and a copy of it to undo a proposal."""
+
+SUMMARY = np.dtype(
+    [
+        ("top", "i8"),  # one past the last block in use
+        ("occupied", "i8"),
+        ("links", "f8"),  # these three are the shared cell between communities, if there is one
+        ("pairs", "f8"),
+        ("rate", "f8"),
+        ("floor", "f8"),  # at most zero, and at most every pressure
+    ]
+)
+
+
+class State(NamedTuple):
+    """A partition, its sufficient statistics, the parameters, and scratch space.
+
+    When communities share one rate between them, the axes marked "or 1" have length 1 and hold
+    the cells inside communities. Their gains and costs are then relative to the shared cell's.
+    """
+
+    labels: NDArray[np.uint16]
+    prior: NDArray[np.void]
+    summary: NDArray[np.void]
+    stream: Stream
+    sizes: NDArray[np.int64]
+    shares: NDArray[np.float64]
+    """Rows: each block's share, its log, and the cumulative shares."""
+    cells: NDArray[np.void]
+    """``(blocks, blocks or 1)``; symmetric if the network is undirected."""
+    totals: NDArray[np.float64]
+    """``(channels, blocks)``: the summed exposure of each block's members."""
+    gain: NDArray[np.float64]
+    """``(2, blocks or 1, blocks)``: at ``[0, b, a]`` for a link from a to b, at 1 from b to a."""
+    cost: NDArray[np.float64]
+    """The same for exposure."""
+    pressure: NDArray[np.float64]
+    """``(channels, blocks)``: what a unit of exposure to everyone costs a member of each block."""
+    links_to: NDArray[np.float64]
+    """``(2, blocks)``: one node's outgoing and incoming links with each block; zero when idle."""
+    listed: NDArray[np.uint16]
+    """The blocks under consideration for that node."""
+    is_listed: NDArray[np.uint8]
+    score: NDArray[np.float64]
+    """Rows: that node's log-odds by block, and its odds in the order of `listed`."""
+
+
+def one_community(network: Network, prior: NDArray[np.void], stream: Stream, room: int) -> State:
+    """The state with every node in block 0, and `room` blocks in all."""
+    n, width = len(network.strength), room if prior["full"][0] else 1
+    state = State(
+        labels=np.zeros(n, np.uint16),
+        prior=prior.copy(),
+        summary=np.array([(1, 1, 0, 0, 1, 0)], SUMMARY),
+        stream=stream,
+        sizes=np.zeros(room, np.int64),
+        shares=np.zeros((3, room)),
+        cells=np.zeros((room, width), CELL),
+        totals=np.zeros((network.n_channels, room)),
+        gain=np.zeros((2, width, room)),
+        cost=np.zeros((2, width, room)),
+        pressure=np.zeros((network.n_channels, room)),
+        links_to=np.zeros((2, room)),
+        listed=np.zeros(room + 1, np.uint16),
+        is_listed=np.zeros(room, np.uint8),
+        score=np.zeros((2, room)),
+    )
+    totals = np.bincount(network.channels, network.exposure, network.n_channels)
+    meetings = (totals * totals[np.arange(len(totals)) ^ network.directed]).sum()
+    state.sizes[0], state.totals[:, 0] = n, totals
+    state.cells["links"][0, 0] = network.weights.sum(dtype=np.float64) / 2
+    state.cells["pairs"][0, 0] = (meetings - network.self_exposure.sum()) / 2
+    return state
