@@ -129,7 +129,7 @@ def test_other_column_types():
     stack = read(mixed, 0, 1, 2)
     assert (stack.nodes, stack.times) == ([1, "a", ("b", 2)], list(mixed[2]))
     numbers, text = at_times(pd, [0, 7]), csv(pl, "a,b,0 b,c,7")
-    for dtype in "Int64", "uint8", "uint64", "float32", object:
+    for dtype in "Int64", "uint8", "uint64", "float32", "category", object:
         assert edges(read(numbers.astype(dtype), every=5)) == [[(0, 1, 1)], [(1, 2, 1)]]
     assert edges(read(numbers.astype("category"))) == [[(0, 1, 1)], [(1, 2, 1)]]
     for table in text.lazy(), text.cast({"source": pl.Categorical}):

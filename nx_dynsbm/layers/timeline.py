@@ -55,7 +55,7 @@ def _natural_key(name: object) -> tuple[list[Any], str]:
 
 def _bin(time: nw.Series, every: Any) -> _Bins:
     width = parse_width(every)
-    if time.dtype == nw.Object:  # Let the library find a type for a column of Python objects.
+    if time.dtype in (nw.Object, nw.Categorical, nw.Enum):  # These hide their values' type.
         time = nw.new_series(time.name, time.to_list(), backend=time.implementation)
     if time.dtype.is_numeric():
         if isinstance(width, np.timedelta64):
