@@ -1,4 +1,5 @@
 import sys
+from itertools import permutations, product
 from types import SimpleNamespace
 
 import networkx as nx
@@ -6,6 +7,8 @@ import numpy as np
 import psutil
 import pytest
 from posterior_helpers import as_posterior, as_samples, noisy_labels, together
+
+from nx_dynsbm import dynamic_sbm_communities, generators
 
 TRUTH = np.repeat([0, 1, 2], [14, 10, 6])
 
@@ -139,6 +142,20 @@ def test_poisson_predictions_match_the_planted_chances(p, q, spread, directed, t
     assert found.max() < 1
     for fifth in np.array_split(np.argsort(found)[150:], 5):
         assert found[fifth].mean() == pytest.approx(chance.flat[fifth].mean(), rel=0.12)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    "model", ["assortative", "degree_corrected", "bernoulli", "diagonally_dominant"]
+)
+def test_every_model_predicts_the_planted_chances(model, directed):
+    graphs, (first, second) = generators.planted_partition_snapshots(
+        2, 50, 0.3, 0.05, 6, directed=directed, seed=0
+    )
+    posterior = dynamic_sbm_communities(graphs, 2, model=model, seed=0).posterior
+    inside = posterior.edge_probability(permutations(first, 2))
+    between = posterior.edge_probability(product(first, second))
+    assert [inside.mean(), between.mean()] == pytest.approx([0.3, 0.05], rel=0.1)
 
 
 @pytest.mark.filterwarnings("error")
