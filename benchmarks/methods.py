@@ -16,6 +16,8 @@ from .workloads import convert
 
 
 def ours(data, form="networkx", given=False, evolving=False, **options):
+    from nx_dynsbm.fitting import stage  # Here, so that numba adds nothing to a peer's memory.
+
     snapshots = data.form(form)
     fit = nx_dynsbm.evolving_sbm_communities if evolving else nx_dynsbm.dynamic_sbm_communities
     K = data.K if given else None
@@ -23,9 +25,10 @@ def ours(data, form="networkx", given=False, evolving=False, **options):
     def read():
         if form == "table":
             weight = "weight" if "weight" in snapshots else None
-            return nx_dynsbm.LayerStack.from_edgelist(
-                snapshots, weight=weight, nodes=data.nodes, directed=data.directed
-            )
+            with stage("reading"):
+                return nx_dynsbm.LayerStack.from_edgelist(
+                    snapshots, weight=weight, nodes=data.nodes, directed=data.directed
+                )
         return iter(snapshots) if form == "scipy" else snapshots
 
     return lambda seed: fit(read(), K, seed=seed, progress=False, **options)

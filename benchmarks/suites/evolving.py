@@ -5,7 +5,8 @@ from functools import partial
 from .. import methods, networks, workloads
 from ..bench import needs_data, target
 
-COUPLINGS = (0.1, 0.5, 1, 2)
+# The best values for both workloads lie in this range.
+COUPLINGS = (0.5, 1, 1.4, 2)
 
 
 def drift(bench):
