@@ -8,13 +8,13 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
+from .._extras import import_extra
 from .._memory import require_memory
 from ..layers import LayerStack
 from ..sampler.samples import Samples
 from . import coassignment, parameters, prediction
 from .alignment import relabel
 from .diagnostics import Diagnostics
-from .extras import import_extra
 from .lookup import Positions
 from .runs import flatten
 from .summary import Summary

@@ -6,10 +6,10 @@ from typing import Any
 import networkx as nx
 from scipy import sparse
 
+from .._extras import import_extra
 from ..layers import snapshots_of
 from ..layers.forms import is_igraph
 from ..posterior import Posterior
-from ..posterior.extras import import_extra
 from .annotation import annotate, locate
 from .partition import Partition
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._extras import import_extra
 from ..layers import LayerStack, snapshots_of
 from ..posterior import Diagnostics, Summary, coassignment
-from ..posterior.extras import import_extra
 from ..sampler.samples import Samples
 from . import display
 from .annotation import annotate, require_own_attributes
