@@ -1,0 +1,208 @@
+"""Posteriors of tiny networks, by listing every partition and integrating numerically.
+
+Nothing here calls the package. Its model objects are read for their settings alone.
+"""
+
+import itertools
+import math
+from functools import cache
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from scipy import special, stats
+
+from nx_dynsbm import Bernoulli, DegreeCorrected, DiagonallyDominant
+
+TOLERANCE = 0.012
+
+
+class Pairs(NamedTuple):
+    """Two n-by-n matrices. An undirected pair is held once, above the diagonal."""
+
+    links: np.ndarray
+    exposure: np.ndarray
+    directed: bool
+
+
+class Law(NamedTuple):
+    """A distribution over partitions, each a row of labels."""
+
+    labels: np.ndarray
+    chances: np.ndarray
+
+    def figures(self):
+        """Every co-assignment, then the chance of 0, 1, ..., n non-empty communities."""
+        together = self.labels[:, :, None] == self.labels[:, None, :]
+        occupied = 1 + np.count_nonzero(np.diff(np.sort(self.labels)), axis=1)
+        counts = np.bincount(occupied, self.chances, self.labels.shape[1] + 1)
+        return np.r_[np.tensordot(self.chances, together, 1).ravel(), counts]
+
+
+def figures_of(draws):
+    """The figures of the empirical distribution of draws of labels."""
+    labels = np.reshape(draws, (-1, np.shape(draws)[-1]))
+    return Law(labels, np.full(len(labels), 1 / len(labels))).figures()
+
+
+def assert_converges(batch, law):
+    """The mean of the figures ``batch(0), batch(1), ...`` must come close to those of the law.
+
+    Noise shrinks as batches are added and a bias does not. So a tight tolerance holds for any
+    random stream, and only the cases that mix slowly run for long.
+    """
+    assert law.chances.max() < 0.8, "a posterior this sharp would hide errors"
+    expected, batches = law.figures(), []
+    for count in (1, 2, 4, 8, 16, 32, 64):
+        batches += [batch(number) for number in range(len(batches), count)]
+        error = np.abs(np.mean(batches, axis=0) - expected).max()
+        if error < TOLERANCE:
+            return
+    raise AssertionError(f"A probability is off by {error:.3f}.")
+
+
+def small_snapshots(directed, n=6):
+    """Three snapshots of up to 8 nodes in faint groups. Two of them lack some nodes."""
+    edges = [  # The digits are the source, the target and the weight.
+        "011 121 202 341 231 543 452 103 671 561",
+        "011 103 302 021 211 131",
+        "341 531 453 431 762",
+    ]
+    graphs = [nx.DiGraph() if directed else nx.Graph() for _ in edges]
+    graphs[0].add_nodes_from(range(n))
+    for graph, listed in zip(graphs, edges, strict=True):
+        triples = (tuple(map(int, digits)) for digits in listed.split())
+        graph.add_weighted_edges_from(edge for edge in triples if max(edge[:2]) < n)
+    return graphs
+
+
+def pairs_of(graphs, model, turnover):
+    """Each pair's links, and what multiplies its rate. Nodes must be 0 to n - 1."""
+    n, directed = len(set().union(*graphs)), graphs[0].is_directed()
+    layers, present = np.zeros((len(graphs), n, n)), np.zeros((len(graphs), n))
+    for t, graph in enumerate(graphs):
+        nodes = list(graph)
+        layers[t][np.ix_(nodes, nodes)] = nx.to_numpy_array(graph, nodes)
+        present[t, nodes] = 1
+    if isinstance(model, Bernoulli):
+        links = (layers > 0).sum(axis=0)
+        exposure = present.T @ present if turnover else np.full((n, n), len(graphs))
+    else:
+        raw = layers.sum(axis=0)
+        damped = (raw / np.median(raw[raw > 0])) ** model.weight_power
+        layers = layers * damped / np.where(raw > 0, raw, 1)
+        periods = layers if turnover else [damped]
+        expected = sum(np.outer(w.sum(axis=1), w.sum(axis=0)) / w.sum() for w in periods)
+        links, exposure = damped / model.dispersion, expected / model.dispersion
+    counted = 1 - np.eye(n) if directed else np.triu(np.ones((n, n)), 1)
+    return Pairs(links * counted, exposure * counted, directed)
+
+
+def block_sums(pairs, labels, blocks):
+    """The links and the exposure from block to block, symmetric if undirected."""
+    member = np.eye(blocks)[labels]
+    sums = np.array([member.T @ matrix @ member for matrix in (pairs.links, pairs.exposure)])
+    return sums if pairs.directed else sums + sums.transpose(0, 2, 1) * (1 - np.eye(blocks))
+
+
+def posterior(graphs, model, k=None, turnover=False, empty=None):
+    """The posterior over partitions, given the number of `empty` communities if that is set."""
+    pairs = pairs_of(graphs, model, turnover)
+    labels = partitions(len(pairs.links))
+    mass = np.array(
+        [
+            partition_prior(tuple(sorted(np.bincount(z))), model, k, empty)
+            * likelihood(pairs, z, model, len(graphs))
+            for z in labels
+        ]
+    )
+    return Law(labels, mass / mass.sum())
+
+
+def partitions(n):
+    """Every partition of n nodes, with labels in order of first appearance."""
+    found = [[0]]
+    for _ in range(n - 1):
+        found = [[*z, label] for z in found for label in range(max(z) + 2)]
+    return np.array(found)
+
+
+@cache
+def partition_prior(sizes, model, k, empty):
+    """The prior chance of one partition with these sizes, up to a constant."""
+    n, bernoulli = sum(sizes), isinstance(model, Bernoulli)
+    if model.alpha:
+        alpha = model.alpha
+    elif bernoulli:
+        alpha = 100 * k if k else 1
+    else:
+        alpha = 1000 ** ((np.arange(200) + 0.5) / 200)  # log-uniform from 1 to 1000
+    total = 0.0
+    for count in [k] if k else range(1, n + 1):
+        if empty is None or count == len(sizes) + empty:
+            # Nodes pick labels one by one, from Polya's urn.
+            chance = math.prod(alpha + earlier for size in sizes for earlier in range(size))
+            chance = chance / math.prod(count * alpha + earlier for earlier in range(n))
+            weight = stats.poisson.pmf(count, 1) if bernoulli and not k else 1
+            total += weight * math.perm(count, len(sizes)) * np.mean(chance)
+    return total
+
+
+def likelihood(pairs, labels, model, snapshots):
+    """The likelihood of a partition with no empty label, averaged over the prior on rates."""
+    blocks, n = labels.max() + 1, len(labels)
+    sums = block_sums(pairs, labels, blocks).round(9)
+    choose = itertools.permutations if pairs.directed else itertools.combinations
+    inside = [tuple(sums[:, a, a]) for a in range(blocks)]
+    between = {(a, b): tuple(sums[:, a, b]) for a, b in choose(range(blocks), 2)}
+    if isinstance(model, DiagonallyDominant):
+        return _dominant(inside, between, model.delta or math.log(n) / (n * snapshots))
+    if isinstance(model, Bernoulli):
+        return math.prod(_mean_binomial(*cell, 1.0) for cell in [*inside, *between.values()])
+    apart = list(between.values())
+    if not isinstance(model, DegreeCorrected):
+        apart = [(sum(cell[0] for cell in apart), sum(cell[1] for cell in apart))]
+    return _poisson(inside, model.inside_mean) * _poisson(apart, model.between_mean)
+
+
+def _mean_binomial(links, trials, ceiling):
+    """The mean of q^links (1 - q)^(trials - links) for q uniform below the ceiling."""
+    shape = links + 1, trials - links + 1
+    return special.beta(*shape) * special.betainc(*shape, ceiling) / ceiling
+
+
+_CUBE = stats.qmc.Sobol(8, seed=0).random(2**13).T
+
+
+def _dominant(inside, between, delta):
+    """Average over the inside probabilities, at quasi-random points."""
+    value = 1.0
+    for q, (links, trials) in zip(delta + (1 - delta) * _CUBE, inside, strict=False):
+        value = value * q**links * (1 - q) ** (trials - links)
+    for (a, b), cell in between.items():
+        value = value * _dominated(*cell, min(a, b), max(a, b), delta)
+    return value.mean()
+
+
+@cache
+def _dominated(links, trials, a, b, delta):
+    return _mean_binomial(links, trials, (1 - delta) * np.minimum(_CUBE[a], _CUBE[b]))
+
+
+# The trapezoid rule on a log scale, for integrals from zero to infinity.
+_STEP = 0.1
+_GRID = np.exp(np.arange(-20, 14, _STEP))
+_WIDTH = _STEP * _GRID
+_EXPONENTIAL = _GRID[:, None] * np.exp(-np.outer(_GRID, _GRID))
+
+
+def _poisson(cells, mean):
+    """Rates are exponential with this mean. If it is None, 1 / mean is Exponential(1)."""
+    value = math.prod(_poisson_cell(*cell, mean) for cell in cells)
+    return value if mean else (value * np.exp(-_GRID) * _WIDTH).sum()
+
+
+@cache
+def _poisson_cell(links, exposure, mean):
+    density = np.exp(-_GRID / mean) / mean if mean else _EXPONENTIAL
+    return density @ (np.exp(links * np.log(_GRID) - exposure * _GRID) * _WIDTH)

@@ -1,0 +1,95 @@
+"""Each kind of move samples the posterior on its own, so that none can hide another's error."""
+
+import exact
+import numpy as np
+import pytest
+from chain_helpers import count_skips, new_chain, random_moves
+
+from nx_dynsbm import Assortative, Bernoulli, DegreeCorrected, DiagonallyDominant
+from nx_dynsbm.sampler import screen
+
+PLAIN = {"dispersion": 1, "weight_power": 1}
+LEARNED = [Assortative(**PLAIN), DegreeCorrected(**PLAIN), Bernoulli(), DiagonallyDominant()]
+# Only a sweep updates alpha and the means.
+FIXED = [
+    Assortative(alpha=2, inside_mean=3, between_mean=0.7, **PLAIN),
+    DegreeCorrected(alpha=2, inside_mean=3, between_mean=0.7, **PLAIN),
+    Bernoulli(alpha=2),
+    DiagonallyDominant(alpha=2, delta=0.15),
+]
+START = [0, 1, 0, 1, 0, 1]
+
+
+def name(model):
+    return type(model).__name__
+
+
+def update_rates(chain):
+    """A sweep draws the rates before it moves any node. Keep those, and undo the rest."""
+    labels, k = chain.labels.copy(), chain.state.prior["k"].copy()
+    chain.sweep(1)
+    chain.assign(labels)
+    chain.state.prior["k"] = k
+
+
+def sweeps(chain, calls=1, each=20_000):
+    return lambda _: exact.figures_of([chain.sweep(each).labels for _ in range(calls)])
+
+
+@pytest.mark.parametrize(("directed", "turnover"), [(False, False), (True, True)])
+@pytest.mark.parametrize("k", [3, None])
+@pytest.mark.parametrize("model", LEARNED, ids=name)
+def test_sweeps_alone(model, k, directed, turnover):
+    graphs = exact.small_snapshots(directed)
+    chain = new_chain(graphs, model, k, turnover, START)
+    exact.assert_converges(sweeps(chain), exact.posterior(graphs, model, k, turnover))
+
+
+@pytest.mark.parametrize(
+    ("k", "empty", "directed", "turnover", "scans"),
+    [(None, 0, False, False, 1), (None, 2, True, True, 2), (4, None, False, True, 3)],
+)
+@pytest.mark.parametrize("model", FIXED, ids=name)
+def test_merges_and_splits_alone(model, k, empty, directed, turnover, scans):
+    """With K inferred, these moves keep the number of empty communities."""
+    graphs, rng = exact.small_snapshots(directed), np.random.default_rng(1)
+    chain = new_chain(graphs, model, k, turnover, START, empty)
+
+    def batch(_):
+        anchors, thresholds = random_moves(chain, 60_000, rng)
+        draws = []
+        for first in range(0, len(thresholds), 16):
+            part = slice(first, first + 16)
+            chain.merge_or_split(anchors[:, part], thresholds[part], scans)
+            draws.append(chain.labels.copy())
+            if isinstance(model, DiagonallyDominant):
+                update_rates(chain)
+        return exact.figures_of(draws)
+
+    exact.assert_converges(batch, exact.posterior(graphs, model, k, turnover, empty))
+
+
+@pytest.mark.parametrize(
+    ("k", "directed", "turnover", "inside", "between"),
+    [(4, False, False, 3, 0.5), (8, False, True, 0.5, 4), (8, True, True, 1, 1)],
+)
+def test_sweeps_over_many_blocks(k, directed, turnover, inside, between):
+    """From four blocks on, those that a node has no link to are reached by rejection sampling.
+
+    Its envelope must widen when a rate inside falls below the rate between.
+    """
+    graphs = exact.small_snapshots(directed, n=8)
+    model = Assortative(alpha=2, inside_mean=inside, between_mean=between, **PLAIN)
+    chain = new_chain(graphs, model, k, turnover, [0, 1, 2, 3] * 2)
+    exact.assert_converges(sweeps(chain), exact.posterior(graphs, model, k, turnover))
+
+
+@pytest.mark.parametrize("model", FIXED, ids=name)
+def test_sweeps_behind_the_screen(model, monkeypatch):
+    monkeypatch.setattr(screen, "STEADY_LINKS", 0)
+    skips = count_skips(monkeypatch)
+    graphs = exact.small_snapshots(directed=False)
+    chain = new_chain(graphs, model, 2, False, START)
+    # The screen is renewed only between calls.
+    exact.assert_converges(sweeps(chain, 2000, each=5), exact.posterior(graphs, model, 2))
+    assert sum(skips) > 100
