@@ -33,23 +33,30 @@ class Log(NamedTuple):
 @kernel
 def run_sweeps(network: Network, state: State, screen: Screen, log: Log) -> int:
     """Fill the log. Return how many updates the screen let through."""
-    prior, summary, updated = state.prior[0], state.summary[0], 0
+    updated = 0
     for row in range(len(log.traces)):
         draw_parameters(state, network.directed)
         measure_drift(state, screen)
         updated += _sweep(network, state, screen)
         for i in range(len(state.labels)):
             log.labels[row, i] = state.labels[i]
-        for a in range(summary["top"]):
-            log.shares[row, a] = max(state.shares[0, a], 1e-37 * state.sizes[a])
-            for b in range(summary["top"] if prior["full"] else 1):
-                log.rates[row, a, b] = state.cells[a, b]["rate"]
-        log_prior = sizes.log_prior(prior, state.sizes)
-        log.traces[row, 0] = log_prior + log_likelihood(state, network.directed)
-        log.traces[row, 1] = summary["occupied"]
-        log.traces[row, 2] = prior["alpha"]
-        log.traces[row, 3] = summary["rate"]
+        record(state, network.directed, log, row)
     return updated
+
+
+@inlined
+def record(state: State, directed: int, log: Log, row: int) -> None:
+    """Write the parameters and traces to a row of the log."""
+    prior, summary = state.prior[0], state.summary[0]
+    for a in range(summary["top"]):
+        log.shares[row, a] = max(state.shares[0, a], 1e-37 * state.sizes[a])
+        for b in range(summary["top"] if prior["full"] else 1):
+            log.rates[row, a, b] = state.cells[a, b]["rate"]
+    log_prior = sizes.log_prior(prior, state.sizes)
+    log.traces[row, 0] = log_prior + log_likelihood(state, directed)
+    log.traces[row, 1] = summary["occupied"]
+    log.traces[row, 2] = prior["alpha"]
+    log.traces[row, 3] = summary["rate"]
 
 
 @inlined

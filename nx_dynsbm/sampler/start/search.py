@@ -35,12 +35,7 @@ def search(
 
     The search ends after `patience` rounds of splits that gain nothing.
     """
-    k = given_k(prior)
-    relaxed = prior.copy()
-    relaxed["count_prior"], relaxed["k"] = PINNED, 0
-    relaxed["alpha"] = relaxed["alpha_low"] = relaxed["alpha_high"] = 1
-    if prior["family"][0] == DOMINANT:
-        relaxed["family"], relaxed["full"] = BERNOULLI, 0
+    k, relaxed = given_k(prior), relax(prior)
     if relaxed["full"][0]:
         guesses = [limit_communities(guess, full_model_limit(network, k)) for guess in guesses]
 
@@ -60,6 +55,16 @@ def search(
         elif patience:
             best.assign(labels)
     return compact(labels)
+
+
+def relax(prior: NDArray[np.void]) -> NDArray[np.void]:
+    """The prior to search under: any number of communities, of any sizes."""
+    relaxed = prior.copy()
+    relaxed["count_prior"], relaxed["k"] = PINNED, 0
+    relaxed["alpha"] = relaxed["alpha_low"] = relaxed["alpha_high"] = 1
+    if prior["family"][0] == DOMINANT:
+        relaxed["family"], relaxed["full"] = BERNOULLI, 0
+    return relaxed
 
 
 def full_model_limit(network: Network, k: int | None) -> int:
