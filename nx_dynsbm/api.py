@@ -5,14 +5,15 @@ from concurrent.futures import Executor
 from typing import Any
 
 from ._seed import Seed, seed_sequence
-from .arguments import Partition, check_count, make_plan, read_init, whole_number
+from .arguments import Partition, Plan, check_count, make_plan, read_init, whole_number
 from .backend.dispatch import check_backend
 from .fitting import require_room, sample, stage, warn_if_amiss
 from .layers import LayerStack
 from .models import Model, as_model
-from .posterior import Posterior, summarise
-from .results import Communities
-from .sampler.samples import no_samples
+from .posterior import Posterior, Summary, summarise
+from .results import Communities, EvolvingCommunities
+from .sampler.moving.target import MovingMembers
+from .sampler.samples import Samples, no_samples
 from .sampler.shared import SharedPartition
 from .sampler.workers import Workers
 
@@ -103,7 +104,109 @@ def dynamic_sbm_communities(
        Aalto University, 2021.
     """
     check_backend(backend)
-    model, plan = as_model(model), make_plan(chains, warmup, draws, estimate)
+    plan = make_plan(chains, warmup, draws, estimate)
+    stack, samples, summary = _fit(
+        graphs, K, as_model(model), turnover, weight, seed, plan, init, progress, executor
+    )
+    warn_if_amiss(summary, K)
+    with stage("summary"):
+        return Communities(Posterior(stack, samples, summary, turnover))
+
+
+def evolving_sbm_communities(
+    graphs: Any,
+    K: int | None = None,
+    *,
+    model: str | Model = "assortative",
+    turnover: bool = False,
+    weight: Hashable | None = "weight",
+    seed: Seed = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    draws: int | None = None,
+    init: str | Partition = "auto",
+    estimate: str = "auto",
+    progress: bool | None = None,
+    backend: str | None = None,
+    executor: Executor | None = None,
+) -> EvolvingCommunities:
+    """Follow the members of a network as they move between communities.
+
+    Each node has a Markov chain of labels over the snapshots [1]_, with a chance of staying that
+    is learned. Each snapshot follows the block model of `dynamic_sbm_communities`, with rates that
+    do not change. Communities may appear, vanish, merge and split.
+
+    Parameters
+    ----------
+    graphs : iterable, mapping, graph or LayerStack
+        The snapshots, in time order. A mapping's keys become the result's times.
+    K : int, optional
+        The number of communities over all time, of which a snapshot may use fewer. By default it
+        is inferred.
+    turnover : bool, default False
+        If False, a node that is missing from a snapshot had no links in it, so being active at
+        the same time is evidence of a shared community. If True, it is not. Either way a
+        snapshot's partition covers only the nodes that it lists.
+    init : "auto", "random" or a partition, default "auto"
+        One partition for all snapshots, from which the members then move.
+    model, weight, seed, chains, warmup, draws, estimate, progress, backend, executor
+        As in `dynamic_sbm_communities`. Weights are damped by snapshot, not summed over time.
+
+    Returns
+    -------
+    EvolvingCommunities
+        One partition per snapshot, with `ids` that mean the same community at every time, and
+        with `switches` and `stay_probability`.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the chains disagree.
+    UserWarning
+        If the data fill fewer than `K` communities.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from nx_dynsbm import evolving_sbm_communities
+    >>> before = nx.union(nx.complete_graph("abcde"), nx.complete_graph("vwxyz"))
+    >>> after = nx.union(nx.complete_graph("abcd"), nx.complete_graph("evwxyz"))
+    >>> graphs = {2021: before, 2022: before, 2023: after, 2024: after}
+    >>> communities = evolving_sbm_communities(graphs, seed=1)
+    >>> [(switch.node, switch.time) for switch in communities.switches()]
+    [('e', 2023)]
+    >>> ["".join(sorted(community)) for community in communities[-1]]
+    ['evwxyz', 'abcd']
+
+    References
+    ----------
+    .. [1] C. Matias and V. Miele, "Statistical clustering of temporal networks through a dynamic
+       stochastic block model", Journal of the Royal Statistical Society B 79, 2017.
+    """
+    check_backend(backend)
+    plan = make_plan(chains, warmup, draws, estimate)
+    stack, samples, summary = _fit(
+        graphs, K, as_model(model), turnover, weight, seed, plan, init, progress, executor, True
+    )
+    warn_if_amiss(summary, K)
+    with stage("summary"):
+        return EvolvingCommunities(stack, samples, summary)
+
+
+def _fit(
+    graphs: Any,
+    K: int | None,
+    model: Model,
+    turnover: bool,
+    weight: Hashable | None,
+    seed: Seed,
+    plan: Plan,
+    init: str | Partition,
+    progress: bool | None,
+    executor: Executor | None,
+    moving: bool = False,
+) -> tuple[LayerStack, Samples, Summary]:
+    """Read the snapshots and sample: one label a node or, if `moving`, one an appearance."""
     k = None if K is None else whole_number("K", K, 1)
     with stage("reading"):
         stack = LayerStack.from_graphs(graphs, weight=weight)
@@ -111,18 +214,17 @@ def dynamic_sbm_communities(
     check_count(k, n)
     if n == 0:
         samples = no_samples(plan.chains, plan.draws)
-        return Communities(Posterior(stack, samples, summarise(samples), turnover))
+        return stack, samples, summarise(samples)
     prior, start = model.prior(stack, k), read_init(init, stack.nodes)
-    require_room(plan, n, (k or 1) ** (1 + int(prior["full"][0])))
+    require_room(plan, len(stack.present) if moving else n, (k or 1) ** (1 + int(prior["full"][0])))
     seeds = seed_sequence(seed).spawn(plan.chains)
     with Workers(executor, 2 * len(stack.indices), progress) as workers:
         with stage("start"):
-            network = model.network(stack, turnover)
-            target = SharedPartition.prepare(
-                network, prior, model.dispersion, start, seeds, workers
+            target: SharedPartition | MovingMembers = SharedPartition.prepare(
+                model.network(stack, turnover), prior, model.dispersion, start, seeds, workers
             )
-            del network
-        samples, summary = sample(target, plan, seeds, workers)
-    warn_if_amiss(summary, k)
-    with stage("summary"):
-        return Communities(Posterior(stack, samples, summary, turnover))
+            if moving:
+                target = MovingMembers.prepare(
+                    target, stack, model, turnover, plan.warmup, seeds, workers
+                )
+        return stack, *sample(target, plan, seeds, workers)

@@ -1,0 +1,1 @@
+"""The sampler for members that move between communities."""

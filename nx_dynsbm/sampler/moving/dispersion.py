@@ -1,0 +1,64 @@
+"""The dispersion of the weights, summed over time so that lasting ties count."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ...models.dispersion import FLOOR, LEAST
+from ...models.network import Network
+from .chain import PathChain
+from .units import as_matrix
+
+PAIRS, LOOKUPS = 5000, 1_000_000
+"""The estimate comes from at most this many linked pairs, and this many of their exposures."""
+
+
+def lasting_dispersion(network: Network, chain: PathChain) -> float:
+    """As `estimate_dispersion`, for the chain's present paths on the untempered `network`.
+
+    With W a pair's weight over all time and M its fitted mean, the sum of W (W - M) over linked
+    pairs has the expectation of the sum of (W - M)^2 over all pairs.
+    """
+    if not len(network.weights):
+        return 1.0
+    paths, state, width = chain.paths, chain.state, network.n_channels
+    n, node = len(paths.start) - 1, paths.node.view(np.int32)
+    by_node = network.weights, node[network.neighbours], network.indptr[paths.start].view(np.int32)
+    summed = sparse.csr_array(by_node, shape=(n, n), copy=True)
+    summed.sum_duplicates()
+    count = min(PAIRS, LOOKUPS * n // len(network.exposure) + 1, summed.nnz)
+    chosen = np.arange(count) * summed.nnz // count
+    one, other = np.searchsorted(summed.indptr, chosen, "right") - 1, summed.indices[chosen]
+    weights = summed.data[chosen].astype(np.float64)
+
+    # Each entry is a node's channel. `other` meets it on its partner channel, if it has that.
+    start = network.channel_start[paths.start]
+    positions = np.arange(1, len(network.exposure) + 1, dtype=np.float64)
+    entries = as_matrix(positions, network.channels, start, width)
+    mine, theirs = entries[one], entries[other]
+    theirs.indices ^= network.directed
+    theirs.has_sorted_indices = False
+    theirs.sort_indices()
+    mine, theirs = mine.multiply(theirs > 0).tocoo(), theirs.multiply(mine > 0)
+    left, right = mine.data.astype(np.int64) - 1, theirs.data.astype(np.int64) - 1
+    exposure = network.exposure[left] * network.exposure[right]
+    label = chain.labels.repeat(np.diff(network.channel_start))
+    a, b = label[left], label[right]
+    if state.prior["full"][0]:
+        receives = (mine.col & network.directed) > 0
+        rates = _rates(state.cells)[np.where(receives, b, a), np.where(receives, a, b)]
+    else:
+        rates = np.where(a == b, _rates(state.cells)[a, 0], _rates(state.summary))
+    totals = np.bincount(network.channels, network.exposure, width)
+    meetings = totals @ totals[np.arange(width) ^ network.directed] - network.self_exposure.sum()
+
+    def dispersion(rates: NDArray[np.float64] | float) -> float:
+        fitted = (weights[mine.row] * exposure * rates).sum()
+        return float(((weights**2).sum() - fitted) / weights.sum())
+
+    null = dispersion(network.strength.sum() / meetings)
+    return float(np.float32(max(min(dispersion(rates), null), FLOOR * null, LEAST)))
+
+
+def _rates(cells: NDArray[np.void]) -> NDArray[np.float64]:
+    return cells["links"] / np.maximum(cells["pairs"], 1e-9)

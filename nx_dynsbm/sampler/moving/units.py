@@ -1,0 +1,155 @@
+"""Lay the snapshots out as one network whose nodes are *units*.
+
+A unit is a node in a period in which it has links, and it carries one label. It also stands for
+that node in the idle periods that follow, and the node's first unit for those before. A *period*
+is a snapshot, or a run of very sparse ones. Each period has its own channel, so units meet only
+their contemporaries, and the likelihood is that of the shared partition.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ...layers import LayerStack
+from ...models import Model, PoissonModel
+from ...models.network import Network, build_network, pooled_exposure
+from ...models.strengths import damp
+
+IDLE_RATIO, IDLE_ALLOWANCE = 8, 200_000
+"""Without turnover every node is exposed in every period. Snapshots are joined into periods to keep
+those exposures within this multiple of the appearances with links, or else within the allowance."""
+
+LEAST_POOLING = 0.25
+"""Without turnover, the least weight of the pooled strength. With none, a snapshot that is one
+clique would explain itself, and being active together would be no evidence."""
+
+
+class Paths(NamedTuple):
+    """Which units make up each node's path. They are ordered by node, then by period."""
+
+    start: NDArray[np.int64]
+    """Node i owns the units from ``start[i]`` up to ``start[i + 1]``."""
+    node: NDArray[np.uint32]
+    period: NDArray[np.uint32]
+    follows: NDArray[np.bool_]
+    """Whether the unit before belongs to the same node."""
+    shown: NDArray[np.uint32]
+    """The unit that stands for each of the stack's appearances."""
+    n_periods: int
+
+
+def lay_out(stack: LayerStack, model: Model, turnover: bool) -> tuple[Network, Paths]:
+    """The network of units, not yet tempered, and their paths."""
+    n, (layer, source, target, weights) = len(stack.nodes), stack.edges()
+    period_of = np.arange(len(stack)) if turnover else _periods(stack, layer, source, target)
+    width = int(period_of[-1]) + 1
+    # A key is node * width + period. A node with no link at all still needs one unit.
+    ends = np.r_[source, target].astype(np.int64)
+    unlinked = np.flatnonzero(np.bincount(ends, minlength=n) == 0)
+    keys, unit = np.unique(
+        np.r_[ends * width + np.tile(period_of[layer], 2), unlinked * width], return_inverse=True
+    )
+    start = np.searchsorted(keys, np.arange(n + 1) * width)
+
+    def unit_at(key: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.maximum(np.searchsorted(keys, key, "right") - 1, start[key // width])
+
+    listed = stack.present.astype(np.int64) * width + period_of.repeat(np.diff(stack.layer_start))
+    node, period = (part.astype(np.uint32) for part in np.divmod(keys, width))
+    follows = np.r_[False, node[1:] == node[:-1]]
+    paths = Paths(start, node, period, follows, unit_at(listed).astype(np.uint32), width)
+
+    poisson = isinstance(model, PoissonModel)
+    if isinstance(model, PoissonModel) and weights is not None:
+        # `damp` expects each weight twice, as in a symmetric matrix.
+        weights = damp(weights.repeat(2), model.weight_power)[::2]
+    else:
+        weights = np.ones(len(source))
+    pairs = unit[: len(ends)].astype(np.int32).reshape(2, -1)
+    links = sparse.csr_array((weights, tuple(pairs)), shape=(len(keys), len(keys)))
+    links = links if stack.directed else links + links.T
+
+    exposed, sides = np.sort(listed) if turnover else np.arange(n * width), 1 + stack.directed
+    owner, when = unit_at(exposed), exposed % width
+    if poisson:
+        own, noise = keys[owner] == exposed, (weights**2).sum() / (weights.sum() or 1) or 1
+        strengths = (own * links.sum(axis=axis)[owner] for axis in (1, 0)[:sides])
+        columns = [_shrunk(each, exposed // width, when, noise, turnover) for each in strengths]
+    else:
+        columns = [np.sqrt(np.bincount(period_of))[when]] * sides
+    channels = (sides * when[:, None] + np.arange(sides)).ravel()
+    layout = channels, sides * np.searchsorted(owner, np.arange(len(keys) + 1))
+    exposure = sparse.csr_array(
+        (np.column_stack(columns).ravel(), *layout), shape=(len(keys), sides * width)
+    )
+    return build_network(links, exposure, stack.directed), paths
+
+
+def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.integer]) -> Network:
+    """The network with one node for each group of these units, and time summed out."""
+    size, sides = len(network.strength), 1 + network.directed
+    sent = network.weights - network.incoming if network.directed else network.weights
+    links = as_matrix(sent, network.neighbours, network.indptr, size)[units]
+    members = sparse.csr_array(
+        (np.ones(len(units), np.float32), (units.astype(np.int32), groups.astype(np.int32))),
+        shape=(size, int(groups.max()) + 1),
+    )
+    gather = members[units].T.tocsr()
+    layout = network.exposure, network.channels, network.channel_start
+    exposure = gather @ as_matrix(*layout, network.n_channels)[units]
+    # Each group keeps its exposure to everyone, now on one channel a side.
+    met = exposure.sum(axis=0)[np.arange(network.n_channels) ^ network.directed]
+    reach = exposure @ (met[:, None] * np.tile(np.eye(sides), (len(met) // sides, 1)))
+    pooled = pooled_exposure(reach / np.sqrt(reach[:, 0].sum() or 1))
+    return build_network(gather @ links @ members, pooled, bool(network.directed))
+
+
+def as_matrix(
+    values: NDArray[np.floating], columns: NDArray[np.uint32], start: NDArray[np.uint32], width: int
+) -> sparse.csr_array:
+    """View one of a network's CSR layouts as a matrix."""
+    layout = values, columns.view(np.int32), start.view(np.int32)
+    return sparse.csr_array(layout, shape=(len(start) - 1, width))
+
+
+def _periods(
+    stack: LayerStack,
+    layer: NDArray[np.int32],
+    source: NDArray[np.int32],
+    target: NDArray[np.int32],
+) -> NDArray[np.int64]:
+    """The period of each snapshot. One without links joins the period before it."""
+    n = len(stack.nodes)
+    edges = np.bincount(layer, minlength=len(stack))
+    first = edges > 0
+    if n * first.sum() > IDLE_ALLOWANCE:
+        keys = np.sort(np.tile(layer.astype(np.int64) * n, 2) + np.r_[source, target])
+        most = max(IDLE_RATIO * (1 + np.count_nonzero(np.diff(keys))), IDLE_ALLOWANCE) // n + 1
+        if first.sum() > most:
+            first[first] = np.diff((edges.cumsum() - edges)[first] * most // len(layer), prepend=-1)
+    return np.maximum(first.cumsum() - 1, 0)
+
+
+def _shrunk(
+    strength: NDArray[np.float64],
+    node: NDArray[np.int64],
+    period: NDArray[np.int64],
+    noise: float,
+    turnover: bool,
+) -> NDArray[np.float64]:
+    """Exposures from each node's strength in each period, shrunk towards its pooled strength.
+
+    A strength scatters around its pooled expectation e with variance ``noise * e + spread * e^2``.
+    The first part is chance and the second a real change in activity, which alone is kept.
+    """
+    volume = np.bincount(period, strength)[period]
+    level = volume / np.bincount(period)[period]
+    usual = np.bincount(node, strength) / np.maximum(np.bincount(node, level), 1e-300)
+    expected = usual[node] * level
+    excess = ((strength - expected) ** 2).sum() - noise * expected.sum()
+    spread = max(excess, 0) / ((expected**2).sum() or 1)
+    pooling = np.maximum(noise / (noise + spread * expected), 0 if turnover else LEAST_POOLING)
+    shrunk = strength + pooling * (expected - strength)
+    return shrunk * np.sqrt(volume) / np.maximum(np.bincount(period, shrunk), 1e-300)[period]
