@@ -1,0 +1,49 @@
+"""What all figures share: their axes, plain text, and thinning to what can be seen."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._extras import import_extra
+
+if TYPE_CHECKING:
+    import matplotlib.axes
+
+Axes: TypeAlias = "matplotlib.axes.Axes"
+
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""Text properties under which the user's names are not typeset as formulas."""
+
+_LABEL_WIDTH = 26
+
+
+def axes(ax: "Axes | None") -> Axes:
+    """Return `ax`, or the axes of a new figure."""
+    if ax is None:
+        _, ax = import_extra("matplotlib.pyplot").subplots(layout="constrained")
+    return ax
+
+
+def require(result: object, *kinds: type) -> None:
+    """Refuse a result that the figure cannot show."""
+    if not isinstance(result, kinds):
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        raise TypeError(f"This figure draws a fit's {wanted}, not {type(result).__name__}.")
+
+
+def label(key: Hashable) -> str:
+    """Return a node or a time as one short line."""
+    text = " ".join(str(key).split())
+    return text if len(text) <= _LABEL_WIDTH else text[: _LABEL_WIDTH - 1] + "…"
+
+
+def evenly(count: int, most: int) -> NDArray[np.intp]:
+    """Return all of ``range(count)``, or `most` evenly spaced entries with both ends."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def portion(shown: int, total: int, things: str) -> str:
+    """Return the words that admit to thinning, or none if everything is shown."""
+    return f"{shown:,} of {total:,} {things}" if shown < total else ""

@@ -1,0 +1,46 @@
+"""The colour of each community."""
+
+import colorsys
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+INK = "#39424e"
+"""For marks that stand for no community."""
+
+_FIRST = bytes.fromhex("2b7bba f08a24 2fa37c d6455d 8a63c7 e3bb1c 45bcd8 e887c0 96603d 8fb339")
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+def community_color(community: int) -> tuple[float, float, float]:
+    """Return the colour that every figure gives a community.
+
+    Parameters
+    ----------
+    community : int
+        An index into a `Communities`, or an id of an `EvolvingCommunities`.
+
+    Returns
+    -------
+    tuple of float
+        Red, green and blue, from 0 to 1. No colour repeats, but only the first ten or so are easy
+        to tell apart.
+
+    Examples
+    --------
+    >>> [round(channel, 2) for channel in community_color(0)]
+    [0.17, 0.48, 0.73]
+    """
+    if chosen := _FIRST[3 * community : 3 * community + 3]:
+        red, green, blue = chosen
+        return red / 255, green / 255, blue / 255
+    # Steps of the golden ratio never return to a hue, and keep consecutive hues far apart.
+    lightness = (0.3, 0.66, 0.46)[community % 3]
+    return colorsys.hls_to_rgb(community * _GOLDEN_RATIO % 1, lightness, 0.55)
+
+
+def colors_of(communities: Iterable[int]) -> NDArray[np.float64]:
+    """Return a row of red, green and blue for each entry."""
+    distinct, index = np.unique(np.fromiter(communities, int), return_inverse=True)
+    return np.reshape([community_color(c) for c in distinct.tolist()], (-1, 3))[index]
