@@ -31,9 +31,9 @@ def kernel(function: F) -> F:
 
 def step(function: F) -> F:
     """Compile a function that only compiled code calls."""
-    return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: F) -> F:
     """Compile a small function that only compiled code calls, from inner loops."""
-    return cast(F, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

@@ -59,19 +59,19 @@ def feasible_rates(cells: Cells, delta: float) -> NDArray[np.float64]:
 
 @inlined
 def _ceiling(cells: Cells, a: int, b: int, delta: float) -> float:
-    return min(cells[a, a]["rate"], cells[b, b]["rate"]) - delta
+    return min(cells[a, a].rate, cells[b, b].rate) - delta
 
 
 @step
 def row_density(cells: Cells, sizes: Sizes, a: int, skip: int, delta: float, sides: int) -> float:
     """The log prior density of community a's rates, less those that it shares with `skip`."""
-    if cells[a, a]["rate"] <= delta:
+    if cells[a, a].rate <= delta:
         return -math.inf
     density = -math.log1p(-delta)
     for b in range(len(sizes)):
         if sizes[b] and b != a and b != skip:
             ceiling = _ceiling(cells, a, b, delta)
-            if cells[a, b]["rate"] >= ceiling or cells[b, a]["rate"] >= ceiling:
+            if cells[a, b].rate >= ceiling or cells[b, a].rate >= ceiling:
                 return -math.inf
             density -= sides * math.log(ceiling)
     return density
@@ -87,21 +87,21 @@ def update_rate(
     """
     cell = cells[a, b]
     low, high = (delta, 1.0) if a == b else (0.0, _ceiling(cells, a, b, delta))
-    start, level = cell["rate"], math.inf
+    start, level = cell.rate, math.inf
     while True:
-        gain, cost = bernoulli.gain_and_cost(cell["rate"])
-        density = cell["links"] * gain - cell["pairs"] * cost
+        gain, cost = bernoulli.gain_and_cost(cell.rate)
+        density = cell.links * gain - cell.pairs * cost
         if a == b:
             density += row_density(cells, sizes, a, a, delta, sides)
         if level == math.inf:
             level = density + math.log(uniform(stream))
         elif density >= level:
             return
-        elif cell["rate"] < start:
-            low = cell["rate"]
+        elif cell.rate < start:
+            low = cell.rate
         else:
-            high = cell["rate"]
-        cell["rate"] = low + (high - low) * uniform(stream)
+            high = cell.rate
+        cell.rate = low + (high - low) * uniform(stream)
 
 
 @inlined

@@ -15,15 +15,15 @@ from .state import State
 @inlined
 def log_likelihood(state: State, directed: int) -> float:
     prior, summary = state.prior[0], state.summary[0]
-    full, top, total = prior["full"], summary["top"], 0.0
+    full, top, total = prior.full, summary.top, 0.0
     if not full:
-        total = family.evidence(prior, summary["links"], summary["pairs"], prior["between_decay"])
+        total = family.evidence(prior, summary.links, summary.pairs, prior.between_decay)
     for a in range(top):
         for b in range(0 if full and directed else a, top if full else a + 1):
             if state.sizes[a] and state.sizes[b]:
                 cell = state.cells[a, b * full]
-                decay = prior["inside_decay"] if a == b else prior["between_decay"]
-                total += family.evidence(prior, cell["links"], cell["pairs"], decay)
+                decay = prior.inside_decay if a == b else prior.between_decay
+                total += family.evidence(prior, cell.links, cell.pairs, decay)
     return total
 
 
@@ -31,25 +31,25 @@ def log_likelihood(state: State, directed: int) -> float:
 def merge_gain(state: State, directed: int, a: int, b: int, links: float) -> float:
     """The change in the log posterior if blocks a and b, with `links` between them, merged."""
     prior, summary, cells = state.prior[0], state.summary[0], state.cells
-    full, decay = prior["full"], prior["between_decay"]
+    full, decay = prior.full, prior.between_decay
     gain = sizes.merge_term(
-        prior, len(state.labels), summary["occupied"], state.sizes[a], state.sizes[b]
+        prior, len(state.labels), summary.occupied, state.sizes[a], state.sizes[b]
     )
     pairs = 0.0
     for channel in range(len(state.totals)):
         pairs += state.totals[channel, a] * state.totals[channel ^ directed, b]
     if not full:
-        gain += family.evidence(prior, summary["links"] - links, summary["pairs"] - pairs, decay)
-        gain -= family.evidence(prior, summary["links"], summary["pairs"], decay)
+        gain += family.evidence(prior, summary.links - links, summary.pairs - pairs, decay)
+        gain -= family.evidence(prior, summary.links, summary.pairs, decay)
     for side in range(full * (1 + directed)):
-        for c in range(summary["top"]):
+        for c in range(summary.top):
             one, other = (cells[c, a], cells[c, b]) if side else (cells[a, c], cells[b, c])
             if c == b:
-                gain -= family.evidence(prior, one["links"], one["pairs"], decay)
+                gain -= family.evidence(prior, one.links, one.pairs, decay)
             elif c != a and state.sizes[c]:
                 gain += _pooling_gain(prior, one, other, 0.0, 0.0, decay)
     one, other = cells[a, a * full], cells[b, b * full]
-    return gain + _pooling_gain(prior, one, other, links, pairs, prior["inside_decay"])
+    return gain + _pooling_gain(prior, one, other, links, pairs, prior.inside_decay)
 
 
 @step
@@ -57,12 +57,12 @@ def _pooling_gain(
     prior: np.void, one: np.void, other: np.void, links: float, pairs: float, decay: float
 ) -> float:
     """What two cells gain by becoming one, together with further links and pairs."""
-    links += one["links"] + other["links"]
-    pairs += one["pairs"] + other["pairs"]
+    links += one.links + other.links
+    pairs += one.pairs + other.pairs
     return (
         family.evidence(prior, links, pairs, decay)
-        - family.evidence(prior, one["links"], one["pairs"], decay)
-        - family.evidence(prior, other["links"], other["pairs"], decay)
+        - family.evidence(prior, one.links, one.pairs, decay)
+        - family.evidence(prior, other.links, other.pairs, decay)
     )
 
 

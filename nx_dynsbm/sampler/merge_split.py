@@ -58,16 +58,16 @@ def merge_or_split(
     of 0, a merge launches from the present split; that is for the search, and is not exact.
     """
     prior, labels, sizes, directed = state.prior[0], state.labels, state.sizes, network.directed
-    dominant, changes_k, accepted = prior["family"] == DOMINANT, prior["count_prior"] != GIVEN, 0
+    dominant, changes_k, accepted = prior.family == DOMINANT, prior.count_prior != GIVEN, 0
     for attempt in range(len(thresholds)):
         i, j = anchors[0, attempt], anchors[1, attempt]
         a, b = np.int64(labels[i]), np.int64(labels[j])
         splitting = a == b
         if splitting:
             if (
-                (prior["k"] == prior["k_limit"])
+                (prior.k == prior.k_limit)
                 if changes_k
-                else (prior["k"] == state.summary[0]["occupied"])
+                else (prior.k == state.summary[0].occupied)
             ):
                 continue
             b = 0
@@ -81,7 +81,7 @@ def merge_or_split(
             _visit_rates(state, directed, a, b, KEEP)
 
         if splitting:
-            prior["k"] += changes_k
+            prior.k += changes_k
         else:
             ratio += merge_gain(state, directed, a, b, _cut(network, state, members, a, b))
             if dominant:
@@ -116,7 +116,7 @@ def merge_or_split(
         accepted += accept
         if accept != splitting:
             _fuse(network, state, screen, members, scratch.target, larger)
-            prior["k"] -= changes_k
+            prior.k -= changes_k
         if dominant and not accept:
             _visit_rates(state, directed, a, b, RESTORE)
     return accepted
@@ -233,39 +233,39 @@ def _visit_rates(state: State, directed: int, a: int, b: int, action: int) -> No
     model's posterior, which leaves only the ratio of its own prior densities to account for.
     """
     prior, summary, cells = state.prior[0], state.summary[0], state.cells
-    full = prior["full"]
+    full = prior.full
     if not full:
-        links, pairs = summary["links"], summary["pairs"]
-        summary["rate"] = family.mean_rate(prior, links, pairs, prior["between_decay"])
+        links, pairs = summary.links, summary.pairs
+        summary.rate = family.mean_rate(prior, links, pairs, prior.between_decay)
     for turn in range(2 + 2 * full):
         block, incoming = b if turn % 2 else a, turn >= 2
-        for other in range(max(summary["top"], b + 1) if full else 1):
+        for other in range(max(summary.top, b + 1) if full else 1):
             row, column = (other, block) if incoming else (block, other)
             cell = cells[row, column]
             inside = row == column or not full
-            decay = prior["inside_decay"] if inside else prior["between_decay"]
+            decay = prior.inside_decay if inside else prior.between_decay
             if action == PLUG_IN:
-                rate = family.mean_rate(prior, cell["links"], cell["pairs"], decay)
+                rate = family.mean_rate(prior, cell.links, cell.pairs, decay)
                 set_rate(state, row, column, rate)
             elif action == KEEP:
-                cell["kept"] = cell["rate"]
+                cell.kept = cell.rate
             elif action == RESTORE:
-                cell["rate"] = cell["kept"]
+                cell.rate = cell.kept
             else:
-                links, pairs = cell["links"], cell["pairs"]
-                cell["rate"] = family.draw_rate(prior, links, pairs, decay, state.stream)
+                links, pairs = cell.links, cell.pairs
+                cell.rate = family.draw_rate(prior, links, pairs, decay, state.stream)
                 if not directed:
-                    cells[column, row]["rate"] = cell["rate"]
+                    cells[column, row].rate = cell.rate
     for turn in range(2 * (action == PLUG_IN)):
         block = b if turn else a
-        state.shares[1, block] = math.log(state.sizes[block] + prior["alpha"])
+        state.shares[1, block] = math.log(state.sizes[block] + prior.alpha)
         set_pressure(state, block, directed)
 
 
 @step
 def _rate_density(state: State, directed: int, a: int, b: int) -> float:
     """The diagonally dominant prior's log density of the rates that touch block a or b."""
-    delta, density = state.prior[0]["delta"], 0.0
+    delta, density = state.prior[0].delta, 0.0
     for turn in range(2):
         block = b if turn else a
         if state.sizes[block]:

@@ -23,7 +23,7 @@ def count_links(network: Network, state: State, i: int) -> int:
         block = labels[network.neighbours[edge]]
         count = enlist(state, count, block)
         links_to[0, block] += network.weights[edge]
-    if network.directed and state.prior[0]["full"]:
+    if network.directed and state.prior[0].full:
         for edge in range(network.indptr[i], network.indptr[i + 1]):
             block = labels[network.neighbours[edge]]
             links_to[0, block] -= network.incoming[edge]
@@ -52,14 +52,14 @@ def pressure_on(network: Network, state: State, i: int, block: int) -> float:
 def score_blocks(network: Network, state: State, i: int, count: int) -> None:
     """Write node i's log-odds of the listed blocks, or under a full model of all, to `score`."""
     own, score, gain, cost = state.labels[i], state.score, state.gain, state.cost
-    if not state.prior[0]["full"]:
+    if not state.prior[0].full:
         for position in range(count):
             a = state.listed[position]
             linked = gain[0, 0, a] * state.links_to[0, a]
             score[0, a] = state.shares[1, a] + linked - pressure_on(network, state, i, a)
         score[0, own] += network.self_exposure[i] * cost[0, 0, own]
         return
-    top, itself = state.summary[0]["top"], 0.5 * network.self_exposure[i]
+    top, itself = state.summary[0].top, 0.5 * network.self_exposure[i]
     for a in range(top):
         score[0, a] = state.shares[1, a] + itself * (cost[0, own, a] + cost[1, own, a])
     for side in range(1 + network.directed):
@@ -78,17 +78,17 @@ def score_blocks(network: Network, state: State, i: int, count: int) -> None:
 @inlined
 def move(network: Network, state: State, i: int, new: int) -> None:
     """Move node i, whose links are counted, and update every statistic that this changes."""
-    summary, full, cells = state.summary[0], state.prior[0]["full"], state.cells
+    summary, full, cells = state.summary[0], state.prior[0].full, state.cells
     old, flip = state.labels[i], network.directed
     state.labels[i] = new
-    summary["top"] = max(summary["top"], new + 1)
+    summary.top = max(summary.top, new + 1)
     for sign in range(-1, 2, 2):
         a = new if sign > 0 else old
-        summary["occupied"] -= state.sizes[a] > 0
+        summary.occupied -= state.sizes[a] > 0
         state.sizes[a] += sign
-        summary["occupied"] += state.sizes[a] > 0
+        summary.occupied += state.sizes[a] > 0
         # Only a's own cell is stored unless the model is full.
-        first, last = (0, summary["top"]) if full else (a, a + 1)
+        first, last = (0, summary.top) if full else (a, a + 1)
         for b in range(first, last):
             sent = received = 0.0
             for entry in range(network.channel_start[i], network.channel_start[i + 1]):
@@ -102,15 +102,15 @@ def move(network: Network, state: State, i: int, new: int) -> None:
             links_out, links_in = state.links_to[0, b], state.links_to[1, b]
             if b == a:
                 links, pairs = sign * (links_out + links_in), sign * (sent + received)
-                cells[a, a * full]["links"] += links
-                cells[a, a * full]["pairs"] += pairs
-                summary["links"] -= links
-                summary["pairs"] -= pairs
+                cells[a, a * full].links += links
+                cells[a, a * full].pairs += pairs
+                summary.links -= links
+                summary.pairs -= pairs
             else:
-                cells[a, b]["links"] += sign * links_out
-                cells[a, b]["pairs"] += sign * sent
-                cells[b, a]["links"] += sign * (links_in if flip else links_out)
-                cells[b, a]["pairs"] += sign * (received if flip else sent)
+                cells[a, b].links += sign * links_out
+                cells[a, b].pairs += sign * sent
+                cells[b, a].links += sign * (links_in if flip else links_out)
+                cells[b, a].pairs += sign * (received if flip else sent)
         for entry in range(network.channel_start[i], network.channel_start[i + 1]):
             channel, exposure = network.channels[entry], sign * network.exposure[entry]
             state.totals[channel, a] += exposure
@@ -118,4 +118,4 @@ def move(network: Network, state: State, i: int, new: int) -> None:
             side = channel & flip & full
             for b in range(first, last):
                 state.pressure[channel, b] += exposure * state.cost[side, a * full, b]
-            summary["floor"] = min(summary["floor"], state.pressure[channel, a])
+            summary.floor = min(summary.floor, state.pressure[channel, a])

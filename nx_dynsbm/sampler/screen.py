@@ -78,13 +78,13 @@ def rebase(network: Network, state: State, screen: Screen) -> float:
 
 @kernel
 def _measure_odds(network: Network, state: State, screen: Screen) -> float:
-    full, summary, entropy = state.prior[0]["full"], state.summary[0], 0.0
+    full, summary, entropy = state.prior[0].full, state.summary[0], 0.0
     for i in range(len(state.labels)):
         own, watch = state.labels[i], screen.watch[i]
         count = count_links(network, state, i)
         score_blocks(network, state, i, count)
         rivals, unlisted = 0.0, 1.0
-        for position in range(summary["top"] if full else count):
+        for position in range(summary.top if full else count):
             block = position if full else state.listed[position]
             unlisted -= state.shares[0, block]
             if block != own:
@@ -94,10 +94,10 @@ def _measure_odds(network: Network, state: State, screen: Screen) -> float:
         if not full:
             # The sweep's envelope bounds three things: itself, the steady blocks that gain their
             # first link with this node, and the blocks that are not steady.
-            bound += 3.0 * math.exp(-watch["exposure"] * summary["floor"] - state.score[0, own])
+            bound += 3.0 * math.exp(-watch.exposure * summary.floor - state.score[0, own])
             typical = -pressure_on(network, state, i, own) - state.score[0, own]
             guess += max(unlisted, 1e-300) * math.exp(min(typical, 50.0))
-        watch["log_odds"] = math.log(bound + 1e-300)
+        watch.log_odds = math.log(bound + 1e-300)
         entropy += math.log1p(min(guess, 1e20))
         if screen.home[i] == NOWHERE:
             _shift_away(network, screen, i, 1.0)
@@ -107,7 +107,7 @@ def _measure_odds(network: Network, state: State, screen: Screen) -> float:
 @inlined
 def _shift_away(network: Network, screen: Screen, i: int, sign: float) -> None:
     for edge in range(network.indptr[i], network.indptr[i + 1]):
-        screen.watch[network.neighbours[edge]]["away"] += sign * network.weights[edge]
+        screen.watch[network.neighbours[edge]].away += sign * network.weights[edge]
 
 
 @inlined
@@ -122,15 +122,15 @@ def note_pressure(state: State, screen: Screen, channel: int, block: int) -> Non
     """Widen the drift to cover one pressure, and the floor."""
     drift = screen.drift[0]
     change = abs(state.pressure[channel, block] - screen.pressure[channel, block])
-    change = max(change if screen.steady[block] else 0.0, -state.summary[0]["floor"])
-    drift["pressure"] = max(drift["pressure"], change)
+    change = max(change if screen.steady[block] else 0.0, -state.summary[0].floor)
+    drift.pressure = max(drift.pressure, change)
 
 
 @inlined
 def measure_drift(state: State, screen: Screen) -> None:
     """Compare freshly drawn parameters with the reference."""
-    full, top, drift = state.prior[0]["full"], state.summary[0]["top"], screen.drift[0]
-    share = gain = cost = drift["pressure"] = 0.0
+    full, top, drift = state.prior[0].full, state.summary[0].top, screen.drift[0]
+    share = gain = cost = drift.pressure = 0.0
     low, high = (math.inf, -math.inf) if full else (0.0, 0.0)
     for a in range(len(screen.steady)):
         live, steady = state.shares[0, a] > 0.0, screen.steady[a]
@@ -150,8 +150,8 @@ def measure_drift(state: State, screen: Screen) -> None:
                         cost = max(cost, abs(state.cost[0, b, a] - screen.cost[0, b, a]))
     # Each drift can raise a rival's score and lower the home's. Only under a full model does one
     # link count towards both.
-    drift["share"], drift["gain"], drift["cost"] = 2.0 * share, (1 + full) * gain, 2.0 * cost
-    drift["link"] = 2.0 * max(high - low, 0.0)
+    drift.share, drift.gain, drift.cost = 2.0 * share, (1 + full) * gain, 2.0 * cost
+    drift.link = 2.0 * max(high - low, 0.0)
 
 
 @inlined
@@ -159,12 +159,12 @@ def surely_stays(state: State, screen: Screen, i: int, chance: float) -> bool:
     """Whether the uniform number `chance` is above a bound on node i's chance to leave."""
     watch, drift = screen.watch[i], screen.drift[0]
     log_bound = (
-        watch["log_odds"]
-        + drift["share"]
-        + drift["gain"] * watch["strength"]
-        + drift["cost"] * watch["self_exposure"]
-        + drift["pressure"] * 2.0 * watch["exposure"]
-        + drift["link"] * watch["away"]
+        watch.log_odds
+        + drift.share
+        + drift.gain * watch.strength
+        + drift.cost * watch.self_exposure
+        + drift.pressure * 2.0 * watch.exposure
+        + drift.link * watch.away
     )
     # (1 + x / 16)^16 is at most exp(x), and far cheaper.
     inverse = 1.0 - min(log_bound, 0.0) / 16.0

@@ -48,34 +48,34 @@ def run_sweeps(network: Network, state: State, screen: Screen, log: Log) -> int:
 def record(state: State, directed: int, log: Log, row: int) -> None:
     """Write the parameters and traces to a row of the log."""
     prior, summary = state.prior[0], state.summary[0]
-    for a in range(summary["top"]):
+    for a in range(summary.top):
         log.shares[row, a] = max(state.shares[0, a], 1e-37 * state.sizes[a])
-        for b in range(summary["top"] if prior["full"] else 1):
-            log.rates[row, a, b] = state.cells[a, b]["rate"]
+        for b in range(summary.top if prior.full else 1):
+            log.rates[row, a, b] = state.cells[a, b].rate
     log_prior = sizes.log_prior(prior, state.sizes)
     log.traces[row, 0] = log_prior + log_likelihood(state, directed)
-    log.traces[row, 1] = summary["occupied"]
-    log.traces[row, 2] = prior["alpha"]
-    log.traces[row, 3] = summary["rate"]
+    log.traces[row, 1] = summary.occupied
+    log.traces[row, 2] = prior.alpha
+    log.traces[row, 3] = summary.rate
 
 
 @inlined
 def _sweep(network: Network, state: State, screen: Screen) -> int:
     """Draw each node's label given all others. Return how many nodes the screen let through."""
-    full, updated = state.prior[0]["full"], 0
+    full, updated = state.prior[0].full, 0
     for i in range(len(state.labels)):
         chance = uniform(state.stream)
         if surely_stays(state, screen, i, chance):
             continue
         updated += 1
         old = state.labels[i]
-        new, count = _draw_label(network, state, i, chance, screen.watch[i]["exposure"])
+        new, count = _draw_label(network, state, i, chance, screen.watch[i].exposure)
         if new != old:
             move(network, state, i, new)
             note_move(network, screen, i, old, new)
             for entry in range(network.channel_start[i], network.channel_start[i + 1]):
                 channel = network.channels[entry] ^ network.directed
-                for position in range(state.summary[0]["top"] if full else 2):
+                for position in range(state.summary[0].top if full else 2):
                     block = position if full else new if position else old
                     note_pressure(state, screen, channel, block)
         clear_links(state, count)
@@ -95,12 +95,12 @@ def _draw_label(
     """
     summary, odds, listed = state.summary[0], state.score[1], state.listed
     count = count_links(network, state, i)
-    tries = 0 if state.prior[0]["full"] else summary["top"] // 4
+    tries = 0 if state.prior[0].full else summary.top // 4
     while True:
-        log_envelope = -exposure * summary["floor"]
+        log_envelope = -exposure * summary.floor
         if tries == 0:
             log_envelope = -math.inf
-            for block in range(summary["top"]):
+            for block in range(summary.top):
                 if state.shares[0, block]:
                     count = enlist(state, count, block)
         score_blocks(network, state, i, count)
@@ -133,7 +133,7 @@ def _draw_label(
 @inlined
 def _block_at(state: State, point: float) -> int:
     """The block at this point of the cumulative shares."""
-    low, high = 0, state.summary[0]["top"] - 1
+    low, high = 0, state.summary[0].top - 1
     while low < high:
         middle = (low + high) >> 1
         if state.shares[2, middle] > point:

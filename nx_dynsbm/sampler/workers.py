@@ -8,6 +8,9 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, Executor, Thread
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
+import numpy  # noqa: F401 (loads the BLAS that is looked up below)
+from threadpoolctl import ThreadpoolController
+
 T = TypeVar("T")
 
 PROGRESS_DELAY = 3.0
@@ -15,6 +18,33 @@ PROGRESS_DELAY = 3.0
 
 THREADED_SIZE = 20_000
 """Below this many links, threads lose more to the GIL than they gain."""
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any fit runs.
+
+    Its own threads spin while they wait, which takes the cores from the chains. The limit is
+    global, so it is counted: fits that overlap must not restore each other's.
+    """
+
+    def __init__(self) -> None:
+        self._libraries = ThreadpoolController().select(user_api="blas")
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = self._libraries.limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_serial_blas = _SerialBlas()
 
 
 class Monitor:
@@ -53,11 +83,13 @@ class Workers:
         self._bar = _progress_bar(progress)
 
     def __enter__(self) -> Self:
+        _serial_blas.__enter__()
         return self
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        _serial_blas.__exit__()
         for monitor in self._monitors:
             monitor.stopped.set()
         if self._threads:
