@@ -7,7 +7,7 @@ from typing import Any
 from ._seed import Seed, seed_sequence
 from .arguments import Partition, Plan, check_count, make_plan, read_init, whole_number
 from .backend.dispatch import check_backend
-from .fitting import require_room, sample, stage, warn_if_amiss
+from .fitting import damped_network, require_room, sample, stage, warn_if_amiss
 from .layers import LayerStack
 from .models import Model, as_model
 from .posterior import Posterior, Summary, summarise
@@ -221,7 +221,12 @@ def _fit(
     with Workers(executor, 2 * len(stack.indices), progress) as workers:
         with stage("start"):
             target: SharedPartition | MovingMembers = SharedPartition.prepare(
-                model.network(stack, turnover), prior, model.dispersion, start, seeds, workers
+                damped_network(model, stack, turnover, workers),
+                prior,
+                model.dispersion,
+                start,
+                seeds,
+                workers,
             )
             if moving:
                 target = MovingMembers.prepare(

@@ -10,9 +10,14 @@ import numpy as np
 
 from ._memory import require_memory
 from .arguments import Plan
+from .layers import LayerStack
+from .models import Model, PoissonModel
+from .models.network import Network
+from .models.strengths import MAX_VARIATION
 from .posterior import Summary, summarise
 from .sampler.driver import Ending, Leg, Target, run_legs
 from .sampler.samples import Samples
+from .sampler.start.weighting import tolerated_variation
 from .sampler.workers import Workers
 
 RETRY_WORK = 100_000_000
@@ -44,6 +49,16 @@ def require_room(plan: Plan, units: int, rates: int) -> None:
     if size > 2**24:
         what = f"{plan.chains:,} chains of {plan.draws:,} draws"
         require_memory(size, what, "Ask for fewer `draws` or `chains`.")
+
+
+def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Workers) -> Network:
+    """The model's view of the stack, with the weights damped as far as they need to be."""
+    network = model.network(stack, turnover)
+    if isinstance(model, PoissonModel) and model.weight_power is None:
+        variation = tolerated_variation(network, workers.map)
+        if variation < MAX_VARIATION:
+            return model.network(stack, turnover, variation)
+    return network
 
 
 def sample(

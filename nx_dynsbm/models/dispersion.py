@@ -1,6 +1,7 @@
 """How much more, or less, the weights scatter than Poisson counts would."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,9 +41,21 @@ def estimate_dispersion(
     if not len(network.weights):
         return 1.0
     residuals = _Residuals(network, full)
-    null = residuals.dispersion(np.zeros(len(network.strength), np.int64))
-    best = min([null, *(residuals.dispersion(labels.astype(np.int64)) for labels in partitions)])
-    return float(np.float32(max(best, FLOOR * null, LEAST)))
+    null = residuals.fit(np.zeros(len(network.strength), np.int64))
+    # A partition counts only if it explains more than it takes to write down. Otherwise a fit to
+    # noise would lower the dispersion, and so make that same noise look like structure.
+    fits = [null, *(residuals.fit(labels.astype(np.int64)) for labels in partitions)]
+    scale = max(null.dispersion, LEAST)
+    best = max(fits, key=lambda fit: fit.gain / scale - fit.description)
+    return float(np.float32(max(best.dispersion, FLOOR * null.dispersion, LEAST)))
+
+
+class _Fit(NamedTuple):
+    dispersion: float
+    gain: float
+    """The log-likelihood, up to a constant."""
+    description: float
+    """The nats that the labels and the rates take."""
 
 
 class _Residuals:
@@ -70,7 +83,7 @@ class _Residuals:
             meetings = matrix[self.source].multiply(matrix[:, self.partner][self.target])
         self.exposure = meetings.sum(axis=1)
 
-    def dispersion(self, labels: NDArray[np.int64]) -> float:
+    def fit(self, labels: NDArray[np.int64]) -> _Fit:
         network, k, width = self.network, int(labels.max()) + 1, self.network.n_channels
         totals = np.bincount(
             labels[self.owner] * width + network.channels, network.exposure, k * width
@@ -89,7 +102,11 @@ class _Residuals:
             itself = np.bincount(labels, network.self_exposure**2)
             partner = (self.partner[:, None] * width + self.partner).ravel()
             squares = (rates**2 * self._by_cell(grams, partner, itself)).sum()
-        return (self.scale * (self.weights**2).sum() - 2 * cross + squares) / network.strength.sum()
+        residual = self.scale * (self.weights**2).sum() - 2 * cross + squares
+        gain = self.scale * (self.weights * np.log(rates[cell])).sum() / 2
+        sizes = np.bincount(labels)[labels]
+        description = np.log(len(labels) / sizes).sum() + 2 * np.count_nonzero(rates)
+        return _Fit(residual / network.strength.sum(), gain, description)
 
     def _by_cell(
         self, totals: NDArray[np.float64], partner: NDArray[np.int64], itself: NDArray[np.float64]

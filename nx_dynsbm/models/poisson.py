@@ -11,7 +11,7 @@ from .._jit import inlined
 from ..layers import LayerStack
 from .network import Network
 from .prior import POISSON, check_settings, new_prior
-from .strengths import strength_network
+from .strengths import MAX_VARIATION, strength_network
 from .variates import Stream, gamma
 
 
@@ -29,9 +29,11 @@ class PoissonModel:
     def __post_init__(self) -> None:
         check_settings(self)
 
-    def network(self, stack: LayerStack, turnover: bool) -> Network:
+    def network(
+        self, stack: LayerStack, turnover: bool, variation: float = MAX_VARIATION
+    ) -> Network:
         """The links and exposures, before the dispersion tempers them."""
-        return strength_network(stack, turnover, self.weight_power)
+        return strength_network(stack, turnover, self.weight_power, variation)
 
     def prior(self, stack: LayerStack, k: int | None) -> NDArray[np.void]:
         """The prior, as the sampler reads it."""

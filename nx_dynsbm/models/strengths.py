@@ -14,10 +14,14 @@ OUTLIER_FACTOR = 3.0
 """Weights are capped at this multiple of their 99th percentile."""
 
 
-def strength_network(stack: LayerStack, turnover: bool, power: float | None) -> Network:
+def strength_network(
+    stack: LayerStack, turnover: bool, power: float | None, variation: float
+) -> Network:
     """Damped summed weights, exposed in proportion to the product of the two strengths."""
     raw = stack.summed()
-    links = sparse.csr_array((damp(raw.data, power), raw.indices, raw.indptr), shape=raw.shape)
+    links = sparse.csr_array(
+        (damp(raw.data, power, variation), raw.indices, raw.indptr), shape=raw.shape
+    )
     if turnover and raw.nnz:
         exposure = _snapshot_exposure(stack, raw, links)
     else:
@@ -26,7 +30,9 @@ def strength_network(stack: LayerStack, turnover: bool, power: float | None) -> 
     return build_network(links, exposure, stack.directed)
 
 
-def damp(weights: NDArray[np.float64], power: float | None) -> NDArray[np.float64]:
+def damp(
+    weights: NDArray[np.float64], power: float | None, variation: float = MAX_VARIATION
+) -> NDArray[np.float64]:
     """Divide positive weights by their median and shorten their tail.
 
     The result is rounded to single precision, so that it depends neither on the unit of the
@@ -41,16 +47,17 @@ def damp(weights: NDArray[np.float64], power: float | None) -> NDArray[np.float6
         # An undirected weight is listed twice, so the top two never set the cap.
         cap = OUTLIER_FACTOR * ordered[max(min(int(0.99 * last), last - 2), (last + 1) // 2)]
         weights = np.minimum(weights, cap)
-        power = _damping_power(np.minimum(ordered[:: 1 + last // 20_000], cap) / median)
+        power = damping_power(np.minimum(ordered, cap) / median, variation)
     return ((weights / median) ** power).astype(np.float32).astype(np.float64)
 
 
-def _damping_power(weights: NDArray[np.float64]) -> float:
-    """The largest power up to 1, in steps of 1/256, that keeps the variation small enough."""
+def damping_power(ordered: NDArray[np.floating], variation: float) -> float:
+    """The largest power up to 1, in steps of 1/256, that keeps sorted weights within `variation`."""
+    weights = ordered[:: 1 + len(ordered) // 20_000]
 
     def mild(power: float) -> bool:
         damped = weights**power
-        return bool(damped.std() <= MAX_VARIATION * damped.mean())
+        return bool(damped.std() <= variation * damped.mean())
 
     if mild(1.0):
         return 1.0

@@ -11,6 +11,7 @@ from ..models.network import Network
 from ..models.prior import DOMINANT, GIVEN
 from ..models.sizes import COUNT_STEPS
 from ..models.variates import Stream
+from .components import Components, move_components
 from .merge_split import PLACE, merge_or_split, new_scratch, scan
 from .screen import open_screen, rebase
 from .state import one_community
@@ -33,7 +34,7 @@ class Position(NamedTuple):
 
 
 class Chain:
-    """A chain at `position`. It calls `pause` between compiled calls, which may raise to stop it."""
+    """A chain at `position`. Between compiled calls it calls `pause`, which may raise."""
 
     def __init__(self, network: Network, position: Position, pause: Callable[[], None]) -> None:
         self.network, self.pause = network, pause
@@ -97,6 +98,11 @@ class Chain:
             parts = self.network, self.state, self.screen, self._scratch
             accepted += merge_or_split(*parts, *chosen, scans)
         return accepted
+
+    def move_components(self, components: Components) -> None:
+        """Offer each component another community. This must follow a sweep."""
+        self.pause()
+        move_components(self.network, self.state, self.screen, components, self._scratch.target)
 
     def assign(self, labels: Labels) -> None:
         """Move every node to its label, which must be below the number of blocks."""

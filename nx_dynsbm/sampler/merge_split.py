@@ -23,8 +23,9 @@ from .parameters import set_pressure, set_rate
 from .screen import Screen, note_move
 from .state import State
 
-# What a scan does with each member: move it to its target, also score that move, or draw one.
-PLACE, SCORE, DRAW = np.arange(3)
+# What a scan does with each member. It moves it to its target, and also sums nothing, the log odds
+# of block a over block b, or the log chance of drawing that target; or it does draw one.
+PLACE, SHIFT, SCORE, DRAW = np.arange(4)
 # What to do with the rates of the two blocks.
 PLUG_IN, KEEP, REDRAW, RESTORE = np.arange(4)
 
@@ -64,11 +65,7 @@ def merge_or_split(
         a, b = np.int64(labels[i]), np.int64(labels[j])
         splitting = a == b
         if splitting:
-            if (
-                (prior.k == prior.k_limit)
-                if changes_k
-                else (prior.k == state.summary[0].occupied)
-            ):
+            if (prior.k == prior.k_limit) if changes_k else (prior.k == state.summary[0].occupied):
                 continue
             b = 0
             while sizes[b]:
@@ -85,7 +82,7 @@ def merge_or_split(
         else:
             ratio += merge_gain(state, directed, a, b, _cut(network, state, members, a, b))
             if dominant:
-                _fuse(network, state, screen, members, scratch.target, larger)
+                fuse(network, state, screen, members, scratch.target, larger, larger, PLACE)
                 _visit_rates(state, directed, a, b, REDRAW)
                 ratio += _rate_density(state, directed, a, b)
                 scan(network, state, screen, members, scratch.before, a, b, PLACE)
@@ -115,7 +112,7 @@ def merge_or_split(
         accept = ratio > thresholds[attempt]
         accepted += accept
         if accept != splitting:
-            _fuse(network, state, screen, members, scratch.target, larger)
+            fuse(network, state, screen, members, scratch.target, larger, larger, PLACE)
             prior.k -= changes_k
         if dominant and not accept:
             _visit_rates(state, directed, a, b, RESTORE)
@@ -149,7 +146,8 @@ def scan(
             likelier, other = (a, b) if lead > 0.0 else (b, a)
             if mode == DRAW:
                 new = likelier if uniform(state.stream) * (1.0 + odds) < 1.0 else other
-            log_chance -= math.log1p(odds) + (0.0 if new == likelier else abs(lead))
+            surprise = math.log1p(odds) + (0.0 if new == likelier else abs(lead))
+            log_chance += lead if mode == SHIFT else -surprise
         if new != old:
             move(network, state, i, new)
             note_move(network, screen, i, old, new)
@@ -159,17 +157,20 @@ def scan(
 
 
 @inlined
-def _fuse(
+def fuse(
     network: Network,
     state: State,
     screen: Screen,
     members: NDArray[np.uint32],
     target: NDArray[np.uint16],
     block: int,
-) -> None:
+    source: int,
+    mode: int,
+) -> float:
+    """Move the members to one block. Return what the scan sums."""
     for position in range(len(members)):
         target[members[position]] = block
-    scan(network, state, screen, members, target, block, block, PLACE)
+    return scan(network, state, screen, members, target, block, source, mode)[0]
 
 
 @inlined

@@ -49,9 +49,7 @@ def draw_rates(state: State, directed: int) -> None:
                     continue
                 cell = cells[a, b * full]
                 if prior.family != DOMINANT:
-                    cell.rate = family.draw_rate(
-                        prior, cell.links, cell.pairs, decay, stream
-                    )
+                    cell.rate = family.draw_rate(prior, cell.links, cell.pairs, decay, stream)
                 elif empty:
                     cell.rate = diagonally_dominant.prior_rate(cells, a, b, delta, stream)
                 else:

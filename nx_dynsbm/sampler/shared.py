@@ -10,6 +10,7 @@ from ..models.dispersion import estimate_dispersion, temper
 from ..models.network import Network
 from ..models.prior import GIVEN, POISSON, given_k
 from .chain import Chain, Labels, Position
+from .components import Components, small_components
 from .driver import Leg
 from .start.agglomerate import compact
 from .start.candidates import guess_partitions, limit_communities, spectrum_for
@@ -22,6 +23,9 @@ Init = Literal["auto", "random"] | Labels
 SCANS = 2
 """Restricted scans between a launch and the proposal."""
 
+COMPONENT_OFFERS = 4
+"""Offers to each small component after a batch of sweeps."""
+
 
 @dataclass(frozen=True)
 class SharedPartition:
@@ -32,6 +36,7 @@ class SharedPartition:
     guesses: list[list[Labels]]
     """For each chain."""
     init: Init
+    components: Components
 
     @classmethod
     def prepare(
@@ -49,7 +54,7 @@ class SharedPartition:
         `init`, so that neither changes the posterior.
         """
         k, full = given_k(prior), bool(prior["full"][0])
-        spectrum = spectrum_for(network, k, workers.map)
+        spectrum = spectrum_for(network, k, full, workers.map)
 
         def guess(seed: np.random.SeedSequence | int, monitor: Monitor) -> list[Labels]:
             rng = np.random.default_rng(seed)
@@ -61,7 +66,8 @@ class SharedPartition:
             if full:
                 pilots = [limit_communities(p, full_model_limit(network, k)) for p in pilots]
             dispersion = estimate_dispersion(network, pilots, full)
-        return cls(temper(network, dispersion), prior, guesses, init)
+        components = small_components(network, network.size // 8 + 2000)
+        return cls(temper(network, dispersion), prior, guesses, init, components)
 
     @property
     def units(self) -> int:
@@ -84,7 +90,7 @@ class SharedPartition:
     def walker(self, leg: Leg, monitor: Monitor) -> "Walker":
         rng = np.random.default_rng(leg.seed)
         position = Position(self.start(leg, rng, monitor), self.prior, new_stream(rng))
-        return Walker(self.network, position, monitor, rng)
+        return Walker(self, position, monitor, rng)
 
     def start(self, leg: Leg, rng: np.random.Generator, monitor: Monitor) -> Labels:
         """The labels that a leg starts from. Searching counts as warm-up: none, no search."""
@@ -111,8 +117,13 @@ class Walker(Chain):
     """A chain with a schedule of moves, fixed at its start so that it cannot bias the draws."""
 
     def __init__(
-        self, network: Network, position: Position, monitor: Monitor, rng: np.random.Generator
+        self,
+        target: SharedPartition,
+        position: Position,
+        monitor: Monitor,
+        rng: np.random.Generator,
     ) -> None:
+        network, self._components = target.network, target.components
         super().__init__(network, position, monitor.pause)
         self._rng, self._credit = rng, 0.0
         shares = self.state.sizes / len(self.labels)
@@ -129,7 +140,11 @@ class Walker(Chain):
             anchors = draw_anchors(self.network, count, self._rng)
             thresholds = -self._rng.standard_exponential(anchors.shape[1])
             self.merge_or_split(anchors, thresholds, SCANS)
-        return self.sweep(sweeps, labels)
+        log = self.sweep(sweeps, labels)
+        if len(self._components.members):
+            for _ in range(COMPONENT_OFFERS):
+                self.move_components(self._components)
+        return log
 
 
 def draw_anchors(network: Network, count: int, rng: np.random.Generator) -> NDArray[np.int64]:

@@ -119,7 +119,7 @@ def _draw_label(
                     return int(listed[position]), count
             if point >= envelope:
                 return int(listed[0]), count
-            block = _block_at(state, point / envelope)
+            block = block_at(state, point / envelope)
             if not state.is_listed[block] and state.shares[0, block]:
                 excess = pressure_on(network, state, i, block) + log_envelope
                 if math.log(uniform(state.stream)) < -excess:
@@ -131,7 +131,7 @@ def _draw_label(
 
 
 @inlined
-def _block_at(state: State, point: float) -> int:
+def block_at(state: State, point: float) -> int:
     """The block at this point of the cumulative shares."""
     low, high = 0, state.summary[0].top - 1
     while low < high:

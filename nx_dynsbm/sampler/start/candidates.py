@@ -24,11 +24,12 @@ LARGE = 50_000
 """Above this many entries, agglomeration runs only if the spectrum leaves a doubt."""
 
 
-def spectrum_for(network: Network, k: int | None, parallel_map: Map) -> Spectrum | None:
+def spectrum_for(network: Network, k: int | None, full: bool, parallel_map: Map) -> Spectrum | None:
     """The spectrum that all chains share, or None where it cannot help."""
     if not len(network.weights) or (k is not None and not 1 < k <= 128):
         return None
-    return leading_spectrum(network, 32 if k is None else min(64, k // 8 * 8 + 8), parallel_map)
+    width = 32 if k is None else min(64, k // 8 * 8 + 8)
+    return leading_spectrum(network, width, full, parallel_map)
 
 
 def guess_partitions(
@@ -46,7 +47,7 @@ def guess_partitions(
     if spectrum is not None:
         usable = np.flatnonzero(full | (spectrum.values > 0))
         outliers = int((np.abs(spectrum.values[usable]) > OUTLIER).sum())
-        crowded = bool(np.abs(spectrum.values[-1]) > OUTLIER)
+        crowded = outliers >= len(spectrum.values) - 2
         doubt = crowded or outliers < (k or 2)
         count = k or min(max(outliers, 2) * (1 + (crowded or full)), len(network.strength))
         points = spectrum.vectors[:, usable[: k or max(outliers, 2)]]

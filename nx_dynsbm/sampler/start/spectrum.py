@@ -27,12 +27,13 @@ class Spectrum(NamedTuple):
     vectors: Block
 
 
-def leading_spectrum(network: Network, width: int, parallel_map: Map) -> Spectrum:
+def leading_spectrum(network: Network, width: int, signed: bool, parallel_map: Map) -> Spectrum:
     """About `width` eigenpairs, by subspace iteration with a Chebyshev filter.
 
     The filter stays within [-1, 1] on the bulk of the spectrum and grows outside it as fast as any
     polynomial can. That separates communities from noise in far fewer products than it takes for a
-    general solver to converge, and one pass over the edges serves all vectors.
+    general solver to converge, and one pass over the edges serves all vectors. Unless
+    `signed`, the negative eigenvalues are given up for better positive ones.
     """
     n, strength = len(network.strength), network.strength
     scale = ((strength + strength.mean()) ** -0.5).astype(np.float32)
@@ -63,6 +64,11 @@ def leading_spectrum(network: Network, width: int, parallel_map: Map) -> Spectru
             whitening = _whitening(current)
             current = current @ whitening
             previous = previous @ whitening
+    if not signed:
+        # The filter cannot tell the two ends of the bulk apart. M + I removes the lower one.
+        np.multiply(current, -2, out=previous)
+        reflect(current, previous)
+        current = previous @ _whitening(previous)
     previous[:] = 0
     reflect(current, previous)
     values, rotation = _by_size(*np.linalg.eigh(current.T @ previous / 2))
@@ -72,10 +78,14 @@ def leading_spectrum(network: Network, width: int, parallel_map: Map) -> Spectru
 def _bulk_edge(network: Network, entries: Block) -> float:
     """Where the semicircle ends, for a matrix whose entries have this one's variances."""
     variances = row_sums(network.indptr, entries**2)
-    # In a dense network much of each squared weight is its mean, which the strengths explain.
-    explained = ((network.strength**2).sum() / network.strength.sum()) ** 2
-    noise = max(1 - explained / np.square(network.weights).sum(dtype=np.float64), 0.1)
+    noise = max(unexplained(network), 0.1)
     return float(2 * np.sqrt(noise * (variances**2).sum() / variances.sum()))
+
+
+def unexplained(network: Network) -> float:
+    """The share of the squared weights that the strengths do not explain: near 1 if sparse."""
+    explained = ((network.strength**2).sum() / network.strength.sum()) ** 2
+    return float(1 - explained / np.square(network.weights).sum(dtype=np.float64))
 
 
 def _whitening(block: Block) -> Block:

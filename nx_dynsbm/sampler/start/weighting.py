@@ -1,0 +1,41 @@
+"""Decide how much of the weights' variation to keep.
+
+Under a Poisson likelihood one heavy link counts as several. Where weights are mostly noise, as the
+lifetimes of lasting ties are, clusters of heavy links then pass for communities and drown the real
+ones. So uneven weights are kept only where they leave the communities' eigenvalues standing well
+above the noise.
+"""
+
+import numpy as np
+
+from ...models.network import Network, row_sums
+from ...models.strengths import MAX_VARIATION, damping_power
+from .spectrum import Map, leading_spectrum, unexplained
+
+VARIATIONS = (MAX_VARIATION, 0.3, 0.1)
+"""The coefficients of variation to choose from."""
+
+IN_DOUBT = 0.2
+"""The one to keep when no eigenvalue stands out at any of them."""
+
+
+def tolerated_variation(network: Network, parallel_map: Map) -> float:
+    """The coefficient of variation to damp this network's weights to."""
+    weights = network.weights
+    if not len(weights) or weights.std() <= IN_DOUBT * weights.mean():
+        return MAX_VARIATION
+    # Counts of links in independent snapshots scatter no more than the model expects.
+    dispersion = unexplained(network) * np.square(weights).mean() / weights.mean()
+    if dispersion <= 1.1 * weights.min() and unexplained(network) > 0.1:
+        return MAX_VARIATION
+    signal: dict[float, float] = {}
+    powers = [1.0, *(damping_power(np.sort(weights), variation) for variation in VARIATIONS[1:])]
+    for power in dict.fromkeys(powers):
+        lighter = weights ** np.float32(power)
+        trial = network._replace(weights=lighter, strength=row_sums(network.indptr, lighter))
+        # The largest eigenvalue only reflects the strengths.
+        values = leading_spectrum(trial, 16, True, parallel_map).values[1:]
+        signal[power] = float(np.maximum(np.abs(values) - 1, 0).sum())
+    needed = max(max(signal.values()) / 1.5, 0.1)
+    enough = (v for v, power in zip(VARIATIONS, powers, strict=True) if signal[power] >= needed)
+    return next(enough, IN_DOUBT)
