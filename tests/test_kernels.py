@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from chain_helpers import count_skips, new_chain, random_moves
-from scipy import sparse, stats
+from scipy import sparse, special, stats
 
 from nx_dynsbm import Assortative, Bernoulli, DegreeCorrected, DiagonallyDominant
 from nx_dynsbm.models import variates
@@ -88,6 +88,38 @@ def test_the_screen_where_parameters_swing(model, directed, steady_links, monkey
     """In a small network the drift is most of the bound, so a missing term shows."""
     monkeypatch.setattr(screen, "STEADY_LINKS", steady_links)
     assert compare_screens((25, 20, 15), 2, model, directed, directed, 3, monkeypatch) > 0.02
+
+
+def chances_to_leave(pairs, state, model):
+    """Each node's chance to change its label, given the parameters and all other labels."""
+    live = np.flatnonzero(state.shares[0])
+    rates = state.cells["rate"]
+    if isinstance(model, Assortative):
+        rates = np.where(np.eye(len(rates)), rates, state.summary["rate"])
+    rates, member = rates[np.ix_(live, live)], state.labels[:, None] == live
+    cost = -np.log1p(-rates) if isinstance(model, Bernoulli) else rates
+    gain = np.log(rates) + cost * isinstance(model, Bernoulli)
+    score = np.log(state.shares[0, live])
+    for matrix, worth in (pairs.links, gain), (pairs.exposure, -cost):
+        score = score + matrix @ member @ worth.T + matrix.T @ member @ worth
+    return (special.softmax(score, axis=1) * ~member).sum(axis=1)
+
+
+@each_exposure
+@each_direction
+@each_model
+def test_the_screen_never_underrates_a_chance_to_leave(model, directed, turnover):
+    graphs, labels = planted((300, 40), directed, 2)
+    chain = new_chain(graphs, model, 2, turnover, labels)
+    pairs, bounded = exact.pairs_of(graphs, model, turnover), 0
+    for alpha in [1, 1, 1e5, 1e5] * 4:  # The shares jump between uneven and even.
+        for field in "alpha", "alpha_low", "alpha_high":
+            chain.state.prior[field] = alpha
+        chain.sweep(1)
+        for i, chance in enumerate(chances_to_leave(pairs, chain.state, model)):
+            assert not screen.surely_stays(chain.state, chain.screen, i, chance)
+            bounded += screen.surely_stays(chain.state, chain.screen, i, 0.5)
+    assert bounded > 200
 
 
 def shaken(model, directed, turnover):
