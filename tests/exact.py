@@ -76,6 +76,12 @@ def small_snapshots(directed, n=6):
     return graphs
 
 
+def three_components(directed):
+    """One snapshot of a triangle and two lone edges."""
+    edges = [(0, 1), (1, 2), (2, 0), (3, 4), (5, 6)]
+    return [nx.DiGraph(edges) if directed else nx.Graph(edges)]
+
+
 def pairs_of(graphs, model, turnover):
     """Each pair's links, and what multiplies its rate. Nodes must be 0 to n - 1."""
     n, directed = len(set().union(*graphs)), graphs[0].is_directed()

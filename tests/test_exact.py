@@ -65,6 +65,11 @@ def test_a_node_without_edges(name):
     check(graphs, MODELS[name], None, turnover=True)
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_several_components(name):
+    check(exact.three_components(directed=False), MODELS[name], 4, turnover=False)
+
+
 @pytest.mark.parametrize("k", [3, None])
 def test_the_cases_are_far_enough_apart_to_tell(k):
     figures = [

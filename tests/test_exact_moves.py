@@ -7,6 +7,7 @@ from chain_helpers import count_skips, new_chain, random_moves
 
 from nx_dynsbm import Assortative, Bernoulli, DegreeCorrected, DiagonallyDominant
 from nx_dynsbm.sampler import screen
+from nx_dynsbm.sampler.components import Components
 
 PLAIN = {"dispersion": 1, "weight_power": 1}
 LEARNED = [Assortative(**PLAIN), DegreeCorrected(**PLAIN), Bernoulli(), DiagonallyDominant()]
@@ -24,10 +25,11 @@ def name(model):
     return type(model).__name__
 
 
-def update_rates(chain):
-    """A sweep draws the rates before it moves any node. Keep those, and undo the rest."""
-    labels, k = chain.labels.copy(), chain.state.prior["k"].copy()
+def update_parameters(chain):
+    """A sweep draws the parameters before it moves any node. Keep those, and undo the moves."""
+    labels = chain.labels.copy()
     chain.sweep(1)
+    k = chain.state.prior["k"].copy()
     chain.assign(labels)
     chain.state.prior["k"] = k
 
@@ -63,10 +65,34 @@ def test_merges_and_splits_alone(model, k, empty, directed, turnover, scans):
             chain.merge_or_split(anchors[:, part], thresholds[part], scans)
             draws.append(chain.labels.copy())
             if isinstance(model, DiagonallyDominant):
-                update_rates(chain)
+                count = chain.state.prior["k"].copy()
+                update_parameters(chain)
+                chain.state.prior["k"] = count
         return exact.figures_of(draws)
 
     exact.assert_converges(batch, exact.posterior(graphs, model, k, turnover, empty))
+
+
+@pytest.mark.parametrize(("k", "directed"), [(3, True), (None, False)])
+@pytest.mark.parametrize("model", FIXED, ids=name)
+def test_component_moves_alone(model, k, directed):
+    """These moves sample the posterior given that no component is divided."""
+    graphs, whole = exact.three_components(directed), np.array([0, 0, 0, 1, 1, 2, 2])
+    chain = new_chain(graphs, model, k, False, whole)
+    components = Components(np.arange(7, dtype=np.uint32), np.array([0, 3, 5, 7]))
+
+    def batch(_):
+        draws = []
+        for _ in range(2000):
+            update_parameters(chain)
+            for _ in range(3):
+                chain.move_components(components)
+                draws.append(chain.labels.copy())
+        return exact.figures_of(draws)
+
+    labels, chances = exact.posterior(graphs, model, k)
+    chances = chances * (labels == labels[:, components.start[whole]]).all(axis=1)
+    exact.assert_converges(batch, exact.Law(labels, chances / chances.sum()))
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from functools import cache
 
 import exact
 import networkx as nx
+import numba
 import numpy as np
 import pytest
 from chain_helpers import count_skips, new_chain, random_moves
@@ -21,6 +22,10 @@ MODELS = [Assortative(**FIXED), DegreeCorrected(**FIXED), Bernoulli(alpha=2), Di
 each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 each_direction = pytest.mark.parametrize("directed", [False, True], ids=["undirected", "directed"])
 each_exposure = pytest.mark.parametrize("turnover", [False, True], ids=["pooled", "turnover"])
+
+# Only compiled code can call these two.
+surely_stays = numba.njit(lambda state, view, i, p: screen.surely_stays(state, view, i, p))
+gamma = numba.njit(lambda stream, shape: variates.gamma(stream, shape))
 
 
 @cache
@@ -117,8 +122,8 @@ def test_the_screen_never_underrates_a_chance_to_leave(model, directed, turnover
             chain.state.prior[field] = alpha
         chain.sweep(1)
         for i, chance in enumerate(chances_to_leave(pairs, chain.state, model)):
-            assert not screen.surely_stays(chain.state, chain.screen, i, chance)
-            bounded += screen.surely_stays(chain.state, chain.screen, i, 0.5)
+            assert not surely_stays(chain.state, chain.screen, i, chance)
+            bounded += surely_stays(chain.state, chain.screen, i, 0.5)
     assert bounded > 200
 
 
@@ -197,6 +202,5 @@ def test_merge_gains_are_log_posterior_ratios(model, directed, turnover, k):
 @pytest.mark.parametrize("shape", [0.1, 1, 2.5, 1000])
 def test_gamma_variates(shape):
     stream = np.array([1], np.uint64)
-    with np.errstate(over="ignore"):  # The generator wraps around, uncompiled here.
-        draws = [variates.gamma(stream, shape) for _ in range(5000)]
+    draws = [gamma(stream, float(shape)) for _ in range(50_000)]
     assert stats.kstest(draws, stats.gamma(shape).cdf).pvalue > 1e-4
