@@ -97,3 +97,10 @@ class PathChain(Chain):
 def switched(labels: NDArray[np.integer], paths: Paths) -> NDArray[np.int64]:
     """The units whose label differs from that of their node's unit before."""
     return 1 + np.flatnonzero((labels[1:] != labels[:-1]) & paths.follows[1:])
+
+
+def stays(labels: NDArray[np.integer], paths: Paths) -> NDArray[np.int32]:
+    """Number the *stays*, the runs of one node's units in one community. Return each unit's."""
+    opens = ~paths.follows
+    opens[switched(labels, paths)] = True
+    return np.cumsum(opens, dtype=np.int32) - np.int32(1)

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from ...models.dispersion import FLOOR, LEAST
 from ...models.network import Network
-from .chain import PathChain
+from .chain import PathChain, stays
 from .units import as_matrix
 
 PAIRS, LOOKUPS = 5000, 1_000_000
@@ -16,23 +16,26 @@ PAIRS, LOOKUPS = 5000, 1_000_000
 def lasting_dispersion(network: Network, chain: PathChain) -> float:
     """As `estimate_dispersion`, for the chain's present paths on the untempered `network`.
 
-    With W a pair's weight over all time and M its fitted mean, the sum of W (W - M) over linked
+    Evidence for a label adds up over one stay in a community, so stays take the place of nodes.
+    With W the weight between two stays and M its fitted mean, the sum of W (W - M) over linked
     pairs has the expectation of the sum of (W - M)^2 over all pairs.
     """
     if not len(network.weights):
         return 1.0
     paths, state, width = chain.paths, chain.state, network.n_channels
-    n, node = len(paths.start) - 1, paths.node.view(np.int32)
-    by_node = network.weights, node[network.neighbours], network.indptr[paths.start].view(np.int32)
-    summed = sparse.csr_array(by_node, shape=(n, n), copy=True)
+    stay = stays(chain.labels, paths)
+    n = int(stay[-1]) + 1
+    first = np.searchsorted(stay, np.arange(n + 1))
+    layout = network.weights, stay[network.neighbours], network.indptr[first].view(np.int32)
+    summed = sparse.csr_array(layout, shape=(n, n), copy=True)
     summed.sum_duplicates()
     count = min(PAIRS, LOOKUPS * n // len(network.exposure) + 1, summed.nnz)
     chosen = np.arange(count) * summed.nnz // count
     one, other = np.searchsorted(summed.indptr, chosen, "right") - 1, summed.indices[chosen]
     weights = summed.data[chosen].astype(np.float64)
 
-    # Each entry is a node's channel. `other` meets it on its partner channel, if it has that.
-    start = network.channel_start[paths.start]
+    # Each entry is a stay's channel. `other` meets it on its partner channel, if it has that.
+    start = network.channel_start[first]
     positions = np.arange(1, len(network.exposure) + 1, dtype=np.float64)
     entries = as_matrix(positions, network.channels, start, width)
     mine, theirs = entries[one], entries[other]

@@ -15,7 +15,7 @@ from ...models.prior import given_k
 from ..chain import Labels, Position
 from ..start.agglomerate import compact
 from ..start.search import new_stream, relax, search
-from .chain import PathChain, switched
+from .chain import PathChain, stays, switched
 from .spans import adopt_best_span
 from .units import Paths, pool
 
@@ -79,9 +79,7 @@ def _follow_window(
 ) -> int:
     """Search for one partition of the window's segments, and propose how it differs."""
     paths, labels = chain.paths, chain.labels.copy()
-    opens = ~paths.follows
-    opens[switched(labels, paths)] = True
-    segment = np.cumsum(opens) - 1
+    segment = stays(labels, paths)
     seen = segment[units]
     new = np.diff(seen, prepend=-1) > 0
     old, weight = labels[units[new]], np.bincount(np.cumsum(new) - 1)

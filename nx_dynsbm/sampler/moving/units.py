@@ -76,7 +76,9 @@ def lay_out(stack: LayerStack, model: Model, turnover: bool) -> tuple[Network, P
     if poisson:
         own, noise = keys[owner] == exposed, (weights**2).sum() / (weights.sum() or 1) or 1
         strengths = (own * links.sum(axis=axis)[owner] for axis in (1, 0)[:sides])
-        columns = [_shrunk(each, exposed // width, when, noise, turnover) for each in strengths]
+        due = np.ones(len(own)) if turnover else _due(stack, own.reshape(n, width)).ravel()
+        least = 0 if turnover else LEAST_POOLING
+        columns = [_shrunk(each, exposed // width, when, due, noise, least) for each in strengths]
     else:
         columns = [np.sqrt(np.bincount(period_of))[when]] * sides
     channels = (sides * when[:, None] + np.arange(sides)).ravel()
@@ -84,6 +86,7 @@ def lay_out(stack: LayerStack, model: Model, turnover: bool) -> tuple[Network, P
     exposure = sparse.csr_array(
         (np.column_stack(columns).ravel(), *layout), shape=(len(keys), sides * width)
     )
+    exposure.eliminate_zeros()
     return build_network(links, exposure, stack.directed), paths
 
 
@@ -132,12 +135,28 @@ def _periods(
     return np.maximum(first.cumsum() - 1, 0)
 
 
+def _due(stack: LayerStack, active: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """How far each node is expected to have links in each period, from 0 to 1.
+
+    A node that is idle while half of its partners are active is simply away. Only idleness that
+    it shares with them says anything about communities.
+    """
+    idle = np.flatnonzero(~active.all(axis=1))
+    ties = stack.summed(weighted=False).astype(np.float32)
+    ties = (ties + ties.T if stack.directed else ties)[idle]
+    busy = ties @ active.astype(np.float32) / np.maximum(ties.sum(axis=1), 1)[:, None]
+    due = np.ones(active.shape, np.float32)
+    due[idle] = np.maximum(active[idle], 1 - 2 * busy)
+    return due
+
+
 def _shrunk(
     strength: NDArray[np.float64],
     node: NDArray[np.int64],
     period: NDArray[np.int64],
+    due: NDArray[np.floating],
     noise: float,
-    turnover: bool,
+    least_pooling: float,
 ) -> NDArray[np.float64]:
     """Exposures from each node's strength in each period, shrunk towards its pooled strength.
 
@@ -145,11 +164,11 @@ def _shrunk(
     The first part is chance and the second a real change in activity, which alone is kept.
     """
     volume = np.bincount(period, strength)[period]
-    level = volume / np.bincount(period)[period]
+    level = due * volume / np.maximum(np.bincount(period, due), 1e-300)[period]
     usual = np.bincount(node, strength) / np.maximum(np.bincount(node, level), 1e-300)
     expected = usual[node] * level
     excess = ((strength - expected) ** 2).sum() - noise * expected.sum()
     spread = max(excess, 0) / ((expected**2).sum() or 1)
-    pooling = np.maximum(noise / (noise + spread * expected), 0 if turnover else LEAST_POOLING)
+    pooling = np.maximum(noise / (noise + spread * expected), least_pooling)
     shrunk = strength + pooling * (expected - strength)
     return shrunk * np.sqrt(volume) / np.maximum(np.bincount(period, shrunk), 1e-300)[period]
