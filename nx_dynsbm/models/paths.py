@@ -1,12 +1,17 @@
 """The prior on one node's path of labels.
 
-The first label is drawn from the shares. At each later step the node keeps its label or, with a
-chance that depends on the period, *redraws* it from the shares, perhaps to the same one. A
-*segment* runs from one draw to the next. The segments' labels are independent, so the prior of
-`sizes` applies to their counts.
+The first label is drawn from the shares. At each later step the node stays or, with some chance,
+leaves for another community, which it picks in proportion to the shares. A *founder*, a node that is
+there from the outset, picks its first label among the *original* communities only. Otherwise those
+that arise later would have to have members at the start.
 
-The periods' chances are Beta(a, b), with a and b learned. A steady drift is thus pooled over time,
-while a merger or a realignment can stand out from quiet periods.
+That chance belongs to a *cell*: a period, and the community that the node comes from. Most cells
+have the one *usual* chance. The others are *upheavals*, each with a chance of its own that is
+uniform on (0, 1), so that a community can dissolve or divide at once while the rest stay put. The
+usual chance and the share of upheavals are learned.
+
+To pick among some communities is to draw from the shares until one of them comes up. If the rejected
+picks are counted too, all are independent, and the prior of `sizes` applies to their counts.
 """
 
 import math
@@ -15,47 +20,62 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._jit import inlined, step
-from .variates import Stream, gamma, uniform
+from . import bernoulli
+from .prior import Record
+from .variates import Stream, uniform
 
-PERIOD = np.dtype([("steps", "f8"), ("redraws", "f8"), ("chance", "f8")])
-"""How many paths step into a period, how many of them redraw, and the chance that one does."""
+PACE = np.dtype([("usual", "f8"), ("upheaval", "f8")])
+"""The usual chance to leave, and the chance that a cell is an upheaval."""
 
-A_RANGE, B_RANGE = (0.25, 100.0), (1.0, 1e6)
-"""a and b are log-uniform on these ranges."""
+CALM = 9.0
+"""Both have the prior Beta(1, 1 + CALM)."""
 
-MARGIN = 1e-12
-"""A chance keeps this far from 0 and 1, so that filtering cannot underflow."""
-
-
-@step
-def log_prior(periods: NDArray[np.void], a: float, b: float) -> float:
-    """The log probability of the redraws, with the chances integrated out."""
-    total = -len(periods) * _log_beta(a, b)
-    for t in range(len(periods)):
-        redraws = periods[t]["redraws"]
-        total += _log_beta(a + redraws, b + periods[t]["steps"] - redraws)
-    return total
+ORIGINAL = 0.9
+"""The prior chance that a community is an original one."""
 
 
 @step
-def draw_chances(periods: NDArray[np.void], shape: NDArray[np.float64], stream: Stream) -> None:
-    """Update `shape`, which holds a and b, by Metropolis steps. Then draw the chances."""
-    before = log_prior(periods, shape[0], shape[1])
-    for turn in range(2):
-        # One step changes the mean of the chances, and the other their spread.
-        factor = math.exp((uniform(stream) - 0.5) * 3.0 * uniform(stream))
-        a, b = shape[0] * (factor if turn else 1.0), shape[1] * factor
-        if A_RANGE[0] <= a <= A_RANGE[1] and B_RANGE[0] <= b <= B_RANGE[1]:
-            after = log_prior(periods, a, b)
-            if math.log(uniform(stream)) < after - before:
-                shape[0], shape[1], before = a, b, after
-    for t in range(len(periods)):
-        period = periods[t]
-        redrawn = gamma(stream, shape[0] + period["redraws"])
-        kept = gamma(stream, shape[1] + period["steps"] - period["redraws"])
-        period["chance"] = MARGIN + (1.0 - 2.0 * MARGIN) * redrawn / (redrawn + kept)
+def log_prior(pace: Record, steps: float, leavers: float) -> tuple[float, float]:
+    """The log probability of who leaves one cell, and the chance that it is then an upheaval."""
+    if steps == 0.0:
+        return 0.0, pace.upheaval
+    usual = leavers * math.log(pace.usual) + (steps - leavers) * math.log1p(-pace.usual)
+    usual += math.log1p(-pace.upheaval)
+    upheaval = math.log(pace.upheaval) + bernoulli.evidence(leavers, steps)
+    odds = math.exp(-abs(usual - upheaval))
+    return max(usual, upheaval) + math.log1p(odds), (odds if usual > upheaval else 1.0) / (1 + odds)
 
 
 @inlined
-def _log_beta(a: float, b: float) -> float:
-    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+def draw_chances(
+    pace: Record,
+    steps: NDArray[np.float64],
+    leavers: NDArray[np.float64],
+    chances: NDArray[np.float64],
+    top: int,
+    stream: Stream,
+) -> None:
+    """Draw which cells are upheavals, then the pace, then every cell's chance.
+
+    The arrays are periods by blocks, of which `top` are in use. Cells that no path steps through
+    are integrated out of the pace, so they come after it.
+    """
+    cells = upheavals = usual_steps = usual_leavers = 0.0
+    for unvisited in range(2):
+        for t in range(len(steps)):
+            for a in range(top):
+                total, left = steps[t, a], leavers[t, a]
+                if (total == 0.0) == unvisited:
+                    cells += 1.0
+                    if uniform(stream) < log_prior(pace, total, left)[1]:
+                        upheavals += 1.0
+                        chances[t, a] = bernoulli.draw_rate(left, total, stream)
+                    else:
+                        usual_steps += total
+                        usual_leavers += left
+                        chances[t, a] = -1.0
+                if unvisited and chances[t, a] < 0.0:
+                    chances[t, a] = pace.usual
+        if not unvisited:
+            pace.usual = bernoulli.draw_rate(usual_leavers, usual_steps + CALM, stream)
+            pace.upheaval = bernoulli.draw_rate(upheavals, cells + CALM, stream)

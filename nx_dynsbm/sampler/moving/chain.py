@@ -6,29 +6,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...models.network import Network
-from ...models.paths import PERIOD
+from ...models.paths import PACE
 from ...models.sizes import COUNT_STEPS
-from ..chain import CALL_WORK, Chain, Position
+from ..chain import CALL_WORK, Chain, Labels, Position
 from ..sweep import Log
-from .sweep import PATH_TRACES, Motion, log_path_prior, relabel, run_path_sweeps
+from .sweep import PATH_TRACES, Motion, relabel, run_path_sweeps
 from .units import Paths
 
-FIRST_SHAPE = (0.5, 5.0)
-"""The a and b that a chain starts from. They allow for quiet periods and for upheavals."""
+FIRST_PACE = (0.05, 0.05)
+"""The pace that a chain starts from. It is brisk enough to let the first movers show."""
 
 
 class PathChain(Chain):
-    """A chain whose sweeps draw whole paths. Its labels are the units', and a log's the appearances'."""
+    """A chain whose sweeps draw whole paths. It labels units, and its logs label appearances."""
 
     def __init__(
         self, network: Network, paths: Paths, position: Position, pause: Callable[[], None]
     ) -> None:
         super().__init__(network, position, pause)
         self.paths = paths
-        periods = np.zeros(paths.n_periods, PERIOD)
-        periods["steps"] = np.bincount(paths.period, paths.follows, paths.n_periods)
-        self.motion = Motion(periods, np.array(FIRST_SHAPE), np.zeros(0), np.zeros(len(periods)))
-        self.redraw_at_switches()
+        self.pace = np.array([FIRST_PACE], PACE)
+        self.recount()
 
     def advance(self, sweeps: int, labels: NDArray[np.uint16] | None = None) -> Log:
         """Sweep, as the driver asks."""
@@ -38,17 +36,13 @@ class PathChain(Chain):
         """Run `count` sweeps. Return their draws, whose labels go to `labels` if given."""
         self._make_room(COUNT_STEPS * count)
         room, width = self.state.cells.shape
-        if len(self.motion.odds) < room * self.paths.n_periods:
-            self.motion = self.motion._replace(odds=np.zeros(room * self.paths.n_periods))
-        if len(self.segments) != room:
-            self.segments = np.append(self.segments, np.zeros(room, np.int64))[:room]
         log = Log(
             np.empty((count, len(self.paths.shown)), np.uint16) if labels is None else labels,
             np.zeros((count, room, width), np.float32),
             np.zeros((count, room), np.float32),
             np.empty((count, len(PATH_TRACES))),
         )
-        states = self.state, self.state._replace(sizes=self.segments)
+        states = self.state, self.state._replace(sizes=self.picks)
         work = self.network.size + self.occupied * len(self.network.exposure)
         stride = max(1, CALL_WORK // work)
         for first in range(0, count, stride):
@@ -62,6 +56,11 @@ class PathChain(Chain):
         log = self.sweep(count, np.empty((count, 0), np.uint16))
         return float(log.traces[-1, 0]) + self._surprise
 
+    @property
+    def noise(self) -> float:
+        """About how much that estimate varies from sweep to sweep."""
+        return 2 + float(np.sqrt(self._surprise)) / 2
+
     def evidence(self) -> float:
         """Sweep once, and estimate the log posterior mass of the paths around these."""
         return self.settle(1)
@@ -69,29 +68,62 @@ class PathChain(Chain):
     def relabel(self, units: NDArray[np.int64], labels: NDArray[np.uint16]) -> NDArray[np.float64]:
         """Give `units`, sorted by period, these labels. Return the log-likelihood gained by period.
 
-        Call `redraw_at_switches` before the next sweep.
+        Call `recount` before the next sweep.
         """
         self.pause()
         gains = np.zeros(self.paths.n_periods)
         relabel(self.network, self.state, self.paths, units, labels, gains)
         return gains
 
-    def redraw_at_switches(self) -> float:
-        """Put a redraw wherever a label changes, and nowhere else. Return the paths' log prior."""
-        labels, paths = self.labels, self.paths
-        switches = switched(labels, paths)
-        firsts = labels[np.r_[paths.start[:-1], switches]]
-        self.segments = np.bincount(firsts, minlength=len(self.state.sizes))
-        redraws = np.bincount(paths.period[switches], minlength=paths.n_periods)
-        self.motion.periods["redraws"], self.motion.shape[:] = redraws, FIRST_SHAPE
-        self.state.prior["k"] = max(self.state.prior["k"][0], self.occupied)
-        return log_path_prior(self.state, self.segments, self.motion)
+    def recount(self) -> None:
+        """Count the paths' steps, leavers and picks afresh, as if no pick had been rejected."""
+        labels, paths, room = self.labels, self.paths, len(self.state.sizes)
+        after = np.flatnonzero(paths.follows)
+        steps, leavers, arrivals = count_steps(paths, after, labels[after - 1], labels[after], room)
+        self.picks = arrivals + np.bincount(labels[paths.start[:-1]], minlength=room)
+        founders = np.bincount(labels[paths.founder], minlength=room)
+        self._set_counts(steps, leavers, np.where(founders, founders, -np.sign(self.picks)))
 
     def free_block(self) -> int | None:
         """An empty block, unless the prior allows no further community."""
+        self.state.prior["k"] = self.occupied
         self._make_room(1)
         free = np.flatnonzero(self.state.sizes == 0)
         return int(free[0]) if len(free) else None
+
+    def _make_room(self, spare: int) -> None:
+        """Let the counts follow the state to another number of blocks. Any it drops are empty."""
+        super()._make_room(spare)
+        room = len(self.state.sizes)
+        if room == len(self.picks):
+            return
+        self.picks, *counts = (
+            np.pad(part, [(0, 0), (0, room)][-part.ndim :])[..., :room].copy()
+            for part in (self.picks, self.motion.steps, self.motion.leavers, self.motion.founders)
+        )
+        self._set_counts(*counts)
+
+    def _set_counts(
+        self, steps: NDArray[np.float64], leavers: NDArray[np.float64], founders: NDArray[np.int64]
+    ) -> None:
+        chances, outflow, odds = np.zeros((3, *steps.shape))
+        scratch = np.zeros(len(founders)), chances, outflow, odds.ravel(), np.zeros(len(steps))
+        self.motion = Motion(self.pace, steps, leavers, founders, *scratch)
+
+
+def count_steps(
+    paths: Paths, after: NDArray[np.int64], old: Labels, new: Labels, room: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
+    """Count the steps into the units `after`, each from an `old` label to a `new` one.
+
+    Return the steps and the leavers by period and old label, and the arrivals by new label.
+    """
+    cell, moved = paths.period[after].astype(np.int64) * room + old, old != new
+    steps, leavers = (
+        np.bincount(each, minlength=paths.n_periods * room).reshape(-1, room).astype(np.float64)
+        for each in (cell, cell[moved])
+    )
+    return steps, leavers, np.bincount(new[moved], minlength=room)
 
 
 def switched(labels: NDArray[np.integer], paths: Paths) -> NDArray[np.int64]:

@@ -44,18 +44,23 @@ def search_paths(
     chain = PathChain(
         network, paths, Position(compact(labels), relax(prior), new_stream(rng)), pause
     )
-    evidence = chain.settle(FIRST_SWEEPS)
+    evidence, patience = chain.settle(FIRST_SWEEPS), 1 if network.size > 50_000 else 2
     best = chain.labels.copy()
     for _ in range(ROUNDS):
-        adopted = _follow_flows(chain)
+        chain.recount()
+        gain = _follow_flows(chain)
         for units in _windows(chain, rng):
-            adopted += _follow_window(chain, units, k, rng)
-        if not adopted:
+            gain += _follow_window(chain, units, k, rng)
+        if gain:
+            chain.state.prior["k"] = chain.occupied
+            found = chain.settle(LATER_SWEEPS)
+            # The moves judge one draw, and so are blind to a loss of entropy.
+            if found < evidence - 3 * chain.noise:
+                break
+            evidence, best = found, chain.labels.copy()
+        patience -= gain < chain.noise
+        if not patience:
             break
-        found = chain.settle(LATER_SWEEPS)
-        if found < evidence:
-            break
-        evidence, best = found, chain.labels.copy()
     return compact(best), evidence
 
 
@@ -76,11 +81,11 @@ def _windows(chain: PathChain, rng: np.random.Generator) -> Iterator[NDArray[np.
 
 def _follow_window(
     chain: PathChain, units: NDArray[np.int64], k: int | None, rng: np.random.Generator
-) -> int:
-    """Search for one partition of the window's segments, and propose how it differs."""
+) -> float:
+    """Search for one partition of the window's stays, and propose how it differs."""
     paths, labels = chain.paths, chain.labels.copy()
-    segment = stays(labels, paths)
-    seen = segment[units]
+    stay = stays(labels, paths)
+    seen = stay[units]
     new = np.diff(seen, prepend=-1) > 0
     old, weight = labels[units[new]], np.bincount(np.cumsum(new) - 1)
     prior = chain.state.prior.copy()
@@ -88,22 +93,22 @@ def _follow_window(
     network = pool(chain.network, units, np.cumsum(new) - 1)
     found = search(network, prior, [old], 1, rng, chain.pause)
 
-    # A proposal reaches beyond the window, as far as its segments do.
-    of_segment = np.full(segment[-1] + 1, -1, np.int32)
-    of_segment[seen[new]] = found
-    group = of_segment[segment]
+    # A proposal reaches beyond the window, as far as its stays do.
+    of_stay = np.full(stay[-1] + 1, -1, np.int32)
+    of_stay[seen[new]] = found
+    group = of_stay[stay]
     overlap = np.zeros((int(old.max()) + 1, int(found.max()) + 1))
     np.add.at(overlap, (old, found), weight)
     notable = overlap >= NOTABLE * np.minimum.outer(overlap.sum(axis=1), overlap.sum(axis=0))
-    adopted = 0
+    gain = 0.0
     for c, host in enumerate(overlap.argmax(axis=0).tolist()):
         if overlap[host].argmax() == c:
             for a in np.flatnonzero(notable[:, c] & (overlap[:, c] > 0)):
                 if a != host:
-                    adopted += _propose(chain, (group == c) & (labels == a), host)
+                    gain += _propose(chain, (group == c) & (labels == a), host)
         elif np.count_nonzero(found == c) > 1:
-            adopted += _propose(chain, group == c, _spare_block(chain, units, k))
-    return adopted
+            gain += _propose(chain, group == c, _spare_block(chain, units, k))
+    return gain
 
 
 def _spare_block(chain: PathChain, units: NDArray[np.int64], k: int | None) -> int:
@@ -115,23 +120,23 @@ def _spare_block(chain: PathChain, units: NDArray[np.int64], k: int | None) -> i
     return int(blocks[np.bincount(chain.labels[units], minlength=blocks[-1] + 1)[blocks].argmin()])
 
 
-def _follow_flows(chain: PathChain) -> int:
+def _follow_flows(chain: PathChain) -> float:
     """Where much of a community passes to another, try them as one, and with their ids swapped."""
     labels, paths, room = chain.labels, chain.paths, len(chain.state.sizes)
     after = switched(labels, paths)
     one, other = np.sort([labels[after - 1], labels[after]], axis=0).astype(np.int64)
     pairs, flow = np.unique(one * room + other, return_counts=True)
     one, other = np.divmod(pairs, room)
-    share = flow / np.minimum(chain.segments[one], chain.segments[other])
-    adopted = 0
+    share = flow / np.minimum(chain.picks[one], chain.picks[other])
+    gain = 0.0
     for pair in np.argsort(-share, kind="stable")[: np.count_nonzero(share > 2 * NOTABLE)]:
         a, b = int(one[pair]), int(other[pair])
-        adopted += _propose(chain, labels == a, b) or _propose(chain, labels == b, a)
+        gain += _propose(chain, labels == a, b) or _propose(chain, labels == b, a)
         both = np.flatnonzero((labels == a) | (labels == b))
-        adopted += adopt_best_span(chain, both, labels[both] ^ np.uint16(a ^ b))
-    return adopted
+        gain += adopt_best_span(chain, both, labels[both] ^ np.uint16(a ^ b))
+    return gain
 
 
-def _propose(chain: PathChain, chosen: NDArray[np.bool_], block: int) -> bool:
+def _propose(chain: PathChain, chosen: NDArray[np.bool_], block: int) -> float:
     units = np.flatnonzero(chosen & (chain.labels != block))
     return adopt_best_span(chain, units, np.full(len(units), block, np.uint16))

@@ -3,71 +3,113 @@
 These moves are greedy. They serve the search for a start, and never run between kept draws.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaln
+from scipy.special import gammaln, xlogy
 
-from .chain import FIRST_SHAPE, PathChain
+from .chain import PathChain, count_steps
+from .sweep import log_prior_by_period
 
 LEAST_GAIN = 1.0
 """In nats. Smaller gains are left to the sweeps."""
 
 
-def adopt_best_span(chain: PathChain, units: NDArray[np.int64], labels: NDArray[np.uint16]) -> bool:
-    """Give `units` these other labels over the best span of periods, if any span gains."""
-    if not len(units):
-        return False
-    period = chain.paths.period[units]
-    order = np.argsort(period.astype(np.min_scalar_type(chain.paths.n_periods)), kind="stable")
-    units, labels, period = units[order], labels[order], period[order]
-    before, prior = chain.labels[units], _log_prior(chain)
-    opening, inside, closing = _switch_gains(chain, units, labels)
-    gains = chain.relabel(units, labels)
-    whole = gains.sum() + _log_prior(chain) - prior
+class _Counts(NamedTuple):
+    """All that the prior on paths depends on."""
 
-    # A span from period s up to e gains entry[s] + leave[e].
-    running = np.append(0, np.cumsum(gains + inside))
-    entry, leave = opening - inside - running[:-1], running[1:] + np.append(closing[1:], 0)
-    last = int(np.argmax(np.maximum.accumulate(entry) + leave))
-    outside = (period < np.argmax(entry[: last + 1])) | (period > last)
-    # That sum is approximate, since the rates and shares change too. The model has the last word.
-    part = gains.sum() + chain.relabel(units[outside], before[outside]).sum()
-    part += _log_prior(chain) - prior
-    adopted = bool(max(whole, part) > LEAST_GAIN)
-    if not adopted:
-        chain.relabel(units[~outside], before[~outside])
-    elif whole > part:
-        chain.relabel(units[outside], labels[outside])
-    _log_prior(chain)
-    return adopted
+    steps: NDArray[np.float64]
+    leavers: NDArray[np.float64]
+    picks: NDArray[np.int64]
+    founders: NDArray[np.int64]
 
 
-def _log_prior(chain: PathChain) -> float:
-    chain.state.prior["k"] = chain.occupied
-    return chain.redraw_at_switches()
-
-
-def _switch_gains(
+def adopt_best_span(
     chain: PathChain, units: NDArray[np.int64], labels: NDArray[np.uint16]
-) -> list[NDArray[np.float64]]:
-    """What the prior gains at each period, if a span opens there, runs through, or has closed."""
-    paths, periods, old = chain.paths, chain.motion.periods, chain.labels
-    new = old.copy()
+) -> float:
+    """Give `units` these other labels over the best span of periods, and return the gain, or 0.
+
+    The chain must have been recounted since its last sweep.
+    """
+    if not len(units):
+        return 0.0
+    paths, old, new = chain.paths, chain.labels.copy(), chain.labels.copy()
     new[units] = labels
-    touched = np.zeros(len(old) + 1, np.bool_)
-    touched[units] = touched[units + 1] = True
-    after = np.flatnonzero(touched[:-1] & paths.follows)
-    period, was = paths.period[after], old[after - 1] != old[after]
-    a, b = FIRST_SHAPE
+    tally = _Tally(chain, units, old)
+    period = paths.period[units].astype(np.min_scalar_type(paths.n_periods))
+    units = units[np.argsort(period, kind="stable")]
+    gains = chain.relabel(units, new[units])
 
-    def log_prior(redraws: NDArray[np.float64]) -> NDArray[np.float64]:
-        choice = np.log(max(chain.occupied, 2))
-        return betaln(a + redraws, b + periods["steps"] - redraws) - choice * redraws
+    # A span from period s up to e gains about entry[s] + leave[e].
+    base, opening, inside, closing = (
+        tally.by_period(tally.counts(*sides))
+        for sides in ((old, old), (old, new), (new, new), (new, old))
+    )
+    running = np.append(0, np.cumsum(gains + inside - base))
+    entry, leave = opening - inside - running[:-1], running[1:] + np.append((closing - base)[1:], 0)
+    last = int(np.argmax(np.maximum.accumulate(entry) + leave))
+    period = paths.period[units]
+    outside = (period < np.argmax(entry[: last + 1])) | (period > last)
 
-    redraws = periods["redraws"]
-    others = redraws - np.bincount(period, was, len(periods))
-    return [
-        log_prior(others + np.bincount(period, left[after - 1] != right[after], len(periods)))
-        - log_prior(redraws)
-        for left, right in ((old, new), (new, new), (new, old))
-    ]
+    # The rates and shares change too, so the model has the last word.
+    before, whole = tally.log_prior(old), gains.sum() + tally.log_prior(new)
+    part = gains.sum() + chain.relabel(units[outside], old[units[outside]]).sum()
+    part += tally.log_prior(chain.labels)
+    if max(whole, part) < before + LEAST_GAIN:
+        chain.relabel(units[~outside], old[units[~outside]])
+        return 0.0
+    if whole > part:
+        chain.relabel(units[outside], new[units[outside]])
+    chain.recount()
+    return float(max(whole, part) - before)
+
+
+class _Tally:
+    """The prior of labellings that differ from the chain's `present` one only at some units."""
+
+    def __init__(self, chain: PathChain, units: NDArray[np.int64], present: NDArray[np.uint16]):
+        self.paths, self.pace, self.room = chain.paths, chain.pace, len(chain.picks)
+        touched = np.zeros(len(present) + 1, np.bool_)
+        touched[units] = touched[units + 1] = True
+        self.after = np.flatnonzero(touched[:-1] & self.paths.follows)
+        self.firsts = units[~self.paths.follows[units]]
+        motion = chain.motion
+        everything = motion.steps, motion.leavers, chain.picks, motion.founders.clip(0)
+        self.rest = _Counts(*map(np.subtract, everything, self._touched(present, present)))
+
+    def counts(self, earlier: NDArray[np.uint16], later: NDArray[np.uint16]) -> _Counts:
+        """The counts if each step went from its `earlier` label to its `later` one."""
+        return _Counts(*map(np.add, self.rest, self._touched(earlier, later)))
+
+    def by_period(self, counts: _Counts) -> NDArray[np.float64]:
+        """The log prior of each period's steps, if all communities were equally large."""
+        choices = max(np.count_nonzero(counts.picks) - 1, 1)
+        log_prior = self._leaving(counts) - np.log(choices) * counts.leavers.sum(axis=1)
+        log_prior[0] = xlogy(counts.founders, counts.founders / len(self.paths.start)).sum()
+        return log_prior
+
+    def log_prior(self, labels: NDArray[np.uint16]) -> float:
+        """The log prior under the search's alpha of 1, with the rejected picks at their mean."""
+        counts = self.counts(labels, labels)
+        picks, k = counts.picks, np.count_nonzero(counts.picks)
+        shares = gammaln(picks + 1).sum() + gammaln(k) + gammaln(k + 1) - gammaln(picks.sum() + k)
+        rejected = counts.leavers.sum(axis=0) @ np.log1p(-picks / (picks.sum() + 1))
+        rejected += xlogy(counts.founders.sum(), picks[counts.founders > 0].sum() / picks.sum())
+        return float(self._leaving(counts).sum() + shares - rejected)
+
+    def _leaving(self, counts: _Counts) -> NDArray[np.float64]:
+        out = np.zeros(self.paths.n_periods)
+        log_prior_by_period(self.pace, counts.steps, counts.leavers, out)
+        return out
+
+    def _touched(self, earlier: NDArray[np.uint16], later: NDArray[np.uint16]) -> _Counts:
+        after = self.after
+        steps, leavers, picks = count_steps(
+            self.paths, after, earlier[after - 1], later[after], self.room
+        )
+        firsts, founders = (
+            np.bincount(later[each], minlength=self.room)
+            for each in (self.firsts, self.firsts[self.paths.founder[self.firsts]])
+        )
+        return _Counts(steps, leavers, picks + firsts, founders)

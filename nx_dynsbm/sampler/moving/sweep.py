@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from ..._jit import inlined, kernel, step
 from ...models import paths as path_prior
-from ...models import sizes
 from ...models.network import Network
 from ...models.variates import uniform
 from ..evidence import log_likelihood
@@ -32,45 +31,53 @@ LEAST_SCORE = -200.0
 class Motion(NamedTuple):
     """What a chain over paths keeps beside its `State`."""
 
-    periods: NDArray[np.void]
-    shape: NDArray[np.float64]
-    """The a and b of the prior on the periods' chances."""
+    pace: NDArray[np.void]
+    steps: NDArray[np.float64]
+    """``(periods, blocks)``: how many paths step into each period from each block."""
+    leavers: NDArray[np.float64]
+    """How many of those change their label."""
+    founders: NDArray[np.int64]
+    """How many founders start in each block, less how many of their picks rejected it."""
+    original: NDArray[np.float64]
+    """The share of each original block, and zero for the others."""
+    chances: NDArray[np.float64]
+    """The chance that one does."""
+    outflow: NDArray[np.float64]
+    """That chance over the other blocks' shares. Times a block's share, the chance to go there."""
     odds: NDArray[np.float64]
     """Scratch space: a row of blocks for each unit of one path, end to end."""
     totals: NDArray[np.float64]
-    """The sum of each of those rows."""
+    """The sum of each of those rows, weighted by the outflow towards the next."""
 
 
 @kernel
 def run_path_sweeps(
-    network: Network, state: State, by_segment: State, paths: Paths, motion: Motion, log: Log
+    network: Network, state: State, by_pick: State, paths: Paths, motion: Motion, log: Log
 ) -> float:
     """Fill the log. Return the last sweep's surprise, which estimates the paths' entropy.
 
-    `by_segment` is `state` with sizes that count segments instead of units.
+    `by_pick` is `state` with sizes that count the draws from the shares instead of the units.
     """
-    periods, segments, surprise = motion.periods, by_segment.sizes, 0.0
-    steps = len(paths.shown) - (len(paths.start) - 1)
+    picks, surprise = by_pick.sizes, 0.0
     for row in range(len(log.traces)):
-        draw_parameters(by_segment, network.directed)
-        path_prior.draw_chances(periods, motion.shape, state.stream)
-        for a in range(len(segments)):
-            segments[a] = 0
-        for t in range(len(periods)):
-            periods[t]["redraws"] = 0.0
-        surprise, switches = 0.0, 0
+        draw_parameters(by_pick, network.directed)
+        _open_sweep(state, picks, motion)
+        surprise = 0.0
         for node in range(len(paths.start) - 1):
             first, last = paths.start[node], paths.start[node + 1]
             _weigh(network, state, motion.odds, first, last)
             _filter(state, paths, motion, first, last)
-            log_chance, changes = _draw_back(network, state, segments, paths, motion, first, last)
-            surprise -= log_chance
-            switches += changes
+            surprise -= _draw_back(network, state, picks, paths, motion, first, last)
         for i in range(log.labels.shape[1]):
             log.labels[row, i] = state.labels[paths.shown[i]]
-        record(by_segment, network.directed, log, row)
-        log.traces[row, 0] += path_prior.log_prior(periods, motion.shape[0], motion.shape[1])
-        log.traces[row, STAY] = 1.0 - switches / max(steps, 1)
+        record(by_pick, network.directed, log, row)
+        switches = 0.0
+        for t in range(len(motion.steps)):
+            for a in range(state.summary[0]["top"]):
+                steps, leavers = motion.steps[t, a], motion.leavers[t, a]
+                log.traces[row, 0] += path_prior.log_prior(motion.pace[0], steps, leavers)[0]
+                switches += leavers
+        log.traces[row, STAY] = 1.0 - switches / max(len(paths.shown) - len(paths.start) + 1, 1)
     return surprise
 
 
@@ -96,10 +103,16 @@ def relabel(
 
 
 @kernel
-def log_path_prior(state: State, segments: NDArray[np.int64], motion: Motion) -> float:
-    """The log prior of paths with these segments and redraws."""
-    redraws = path_prior.log_prior(motion.periods, motion.shape[0], motion.shape[1])
-    return redraws + sizes.log_prior(state.prior[0], segments)
+def log_prior_by_period(
+    pace: NDArray[np.void],
+    steps: NDArray[np.float64],
+    leavers: NDArray[np.float64],
+    out: NDArray[np.float64],
+) -> None:
+    """Add to `out` the log probability of who leaves their community in each period."""
+    for t in range(len(steps)):
+        for a in range(steps.shape[1]):
+            out[t] += path_prior.log_prior(pace[0], steps[t, a], leavers[t, a])[0]
 
 
 @inlined
@@ -153,59 +166,114 @@ def _weigh(
 
 
 @inlined
+def _open_sweep(state: State, picks: NDArray[np.int64], motion: Motion) -> None:
+    """Draw the chances to leave and the original blocks. Clear the counts that a sweep makes."""
+    top = state.summary[0]["top"]
+    path_prior.draw_chances(
+        motion.pace[0], motion.steps, motion.leavers, motion.chances, top, state.stream
+    )
+    for a in range(top):
+        founders, elsewhere = motion.founders[a], 1.0 - state.shares[0, a]
+        original = founders > 0 if founders else uniform(state.stream) < path_prior.ORIGINAL
+        motion.original[a] = original * state.shares[0, a]
+        picks[a] = motion.founders[a] = 0
+        for t in range(len(motion.steps)):
+            motion.steps[t, a] = motion.leavers[t, a] = 0.0
+            motion.outflow[t, a] = motion.chances[t, a] / elsewhere if elsewhere > 1e-12 else 0.0
+
+
+@inlined
 def _filter(state: State, paths: Paths, motion: Motion, first: int, last: int) -> None:
     """Turn each row of `odds` into the unit's odds given the path's data up to it."""
-    top, odds = np.uint64(state.summary[0]["top"]), motion.odds
-    row = before = np.uint64(0)
-    total = 1.0
-    for unit in range(first, last):
-        redraw = motion.periods[paths.period[unit]]["chance"] if unit > first else 1.0
-        keep, total = (1.0 - redraw) / total, 0.0
+    top, odds, shares = np.uint64(state.summary[0]["top"]), motion.odds, state.shares
+    total = 0.0
+    for a in range(top):
+        odds[a] *= motion.original[a] if paths.founder[first] else shares[0, a]
+        total += odds[a]
+    before = np.uint64(0)
+    for unit in range(np.uint64(first + 1), np.uint64(last)):
+        t, row, leaving = paths.period[unit], before + top, 0.0
         for a in range(top):
-            odds[row + a] *= keep * odds[before + a] + redraw * state.shares[0, a]
+            leaving += odds[before + a] * motion.outflow[t, a]
+        scale, total = 1.0 / total, 0.0
+        for a in range(top):
+            others = max(leaving - odds[before + a] * motion.outflow[t, a], 0.0)
+            prior = odds[before + a] * (1.0 - motion.chances[t, a]) + shares[0, a] * others
+            odds[row + a] *= scale * prior
             total += odds[row + a]
-        motion.totals[unit - first] = total
+        motion.totals[unit - np.uint64(first + 1)] = leaving
         before = row
-        row += top
 
 
 @inlined
 def _draw_back(
     network: Network,
     state: State,
-    segments: NDArray[np.int64],
+    picks: NDArray[np.int64],
     paths: Paths,
     motion: Motion,
     first: int,
     last: int,
-) -> tuple[float, int]:
-    """Draw the path and its redraws from its end. Return their log chance, and the switches."""
-    top, odds = state.summary[0]["top"], motion.odds
-    label, switches, chance, log_chance = 0, 0, 1.0, 0.0
+) -> float:
+    """Draw the path from its end, with its rejected picks. Return the log chance of all that."""
+    top, odds, shares = state.summary[0]["top"], motion.odds, state.shares
+    label, t, chance, log_chance = -1, 0, 1.0, 0.0
     for unit in range(last - 1, first - 1, -1):
-        row, total = (unit - first) * top, motion.totals[unit - first]
-        fresh = unit == last - 1
-        if not fresh:
-            period = motion.periods[paths.period[unit + 1]]
-            kept = (1.0 - period["chance"]) * odds[row + label]
-            redrawn = period["chance"] * state.shares[0, label] * total
-            fresh = uniform(state.stream) * (kept + redrawn) < redrawn
-            chance *= (redrawn if fresh else kept) / (kept + redrawn)
-            if fresh:
-                period["redraws"] += 1.0
-        if fresh:
-            later, point = label, uniform(state.stream) * total
+        row, later = (unit - first) * top, label
+        if later >= 0:
+            kept = odds[row + later] * (1.0 - motion.chances[t, later])
+            others = motion.totals[unit - first] - odds[row + later] * motion.outflow[t, later]
+            stay = kept / (kept + shares[0, later] * max(others, 0.0))
+            if uniform(state.stream) < stay:
+                chance *= stay
+            else:
+                label, chance = -1, chance * (1.0 - stay)
+        if label < 0:
+            total = 0.0
+            for a in range(top):
+                if later >= 0:
+                    odds[row + a] *= motion.outflow[t, a] * (a != later)
+                total += odds[row + a]
+            point = uniform(state.stream) * total
             for a in range(top):
                 if odds[row + a] > 0.0 and point >= 0.0:
                     label = a
                     point -= odds[row + a]
-            segments[label] += 1
-            switches += unit < last - 1 and label != later
-            log_chance += math.log(chance * odds[row + label] / total)
-            chance = 1.0
+            chance *= odds[row + label] / total
+            if later >= 0:
+                rejected = int(math.log(uniform(state.stream)) / shares[1, label])
+                picks[label] += rejected
+                picks[later] += 1
+                motion.leavers[t, label] += 1.0
+                chance *= 1.0 - shares[0, label]
+                log_chance += rejected * shares[1, label] + math.log(chance)
+                chance = 1.0
+        motion.steps[t, label] += later >= 0
+        t = paths.period[unit]
         if label != state.labels[unit]:
             _move(network, state, unit, label)
-    return log_chance + math.log(chance), switches
+    picks[label] += 1
+    if paths.founder[first]:
+        motion.founders[label] += 1
+        log_chance += _reject_latecomers(state, picks, motion)
+    return log_chance + math.log(chance)
+
+
+@inlined
+def _reject_latecomers(state: State, picks: NDArray[np.int64], motion: Motion) -> float:
+    """Draw the picks that came before an original block did. Return their log chance."""
+    log_chance = 0.0
+    while True:
+        point, block, later = uniform(state.stream), -1, 0.0
+        for a in range(state.summary[0]["top"]):
+            later += state.shares[0, a] - motion.original[a]
+            if block < 0 and point < later:
+                block = a
+        if block < 0:
+            return log_chance + math.log1p(-later)
+        picks[block] += 1
+        motion.founders[block] -= 1
+        log_chance += state.shares[1, block]
 
 
 @step

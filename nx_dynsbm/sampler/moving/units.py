@@ -25,6 +25,10 @@ LEAST_POOLING = 0.25
 """Without turnover, the least weight of the pooled strength. With none, a snapshot that is one
 clique would explain itself, and being active together would be no evidence."""
 
+LEAST_SPREAD = 0.5
+"""Activity is taken to vary at least this much. Where a node has enough links to tell, its label
+then follows where they go, and it does not flee its community for having few in one period."""
+
 
 class Paths(NamedTuple):
     """Which units make up each node's path. They are ordered by node, then by period."""
@@ -35,6 +39,8 @@ class Paths(NamedTuple):
     period: NDArray[np.uint32]
     follows: NDArray[np.bool_]
     """Whether the unit before belongs to the same node."""
+    founder: NDArray[np.bool_]
+    """Whether the unit is the first of a node that was there from the outset."""
     shown: NDArray[np.uint32]
     """The unit that stands for each of the stack's appearances."""
     n_periods: int
@@ -59,7 +65,10 @@ def lay_out(stack: LayerStack, model: Model, turnover: bool) -> tuple[Network, P
     listed = stack.present.astype(np.int64) * width + period_of.repeat(np.diff(stack.layer_start))
     node, period = (part.astype(np.uint32) for part in np.divmod(keys, width))
     follows = np.r_[False, node[1:] == node[:-1]]
-    paths = Paths(start, node, period, follows, unit_at(listed).astype(np.uint32), width)
+    # A node may have been idle at first by chance, as nodes are between their units.
+    idle = 1 - (follows.sum() + 1) / (np.diff(keys)[follows[1:]].sum() + 1)
+    founder = ~follows & (period <= np.log(0.1 / n) / np.log(idle + 1e-300))
+    paths = Paths(start, node, period, follows, founder, unit_at(listed).astype(np.uint32), width)
 
     poisson = isinstance(model, PoissonModel)
     if isinstance(model, PoissonModel) and weights is not None:
@@ -168,7 +177,7 @@ def _shrunk(
     usual = np.bincount(node, strength) / np.maximum(np.bincount(node, level), 1e-300)
     expected = usual[node] * level
     excess = ((strength - expected) ** 2).sum() - noise * expected.sum()
-    spread = max(excess, 0) / ((expected**2).sum() or 1)
+    spread = max(excess / ((expected**2).sum() or 1), LEAST_SPREAD)
     pooling = np.maximum(noise / (noise + spread * expected), least_pooling)
     shrunk = strength + pooling * (expected - strength)
     return shrunk * np.sqrt(volume) / np.maximum(np.bincount(period, shrunk), 1e-300)[period]
