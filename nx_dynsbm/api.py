@@ -13,6 +13,7 @@ from .models import Model, as_model
 from .posterior import Posterior, Summary, summarise
 from .results import Communities, EvolvingCommunities
 from .sampler.moving.target import MovingMembers
+from .sampler.moving.units import lay_out
 from .sampler.samples import Samples, no_samples
 from .sampler.shared import SharedPartition
 from .sampler.workers import Workers
@@ -150,7 +151,7 @@ def evolving_sbm_communities(
     init : "auto", "random" or a partition, default "auto"
         One partition for all snapshots, from which the members then move.
     model, weight, seed, chains, warmup, draws, estimate, progress, backend, executor
-        As in `dynamic_sbm_communities`. Weights are damped by snapshot, not summed over time.
+        As in `dynamic_sbm_communities`.
 
     Returns
     -------
@@ -220,16 +221,14 @@ def _fit(
     seeds = seed_sequence(seed).spawn(plan.chains)
     with Workers(executor, 2 * len(stack.indices), progress) as workers:
         with stage("start"):
+            network = damped_network(model, stack, turnover, workers)
             target: SharedPartition | MovingMembers = SharedPartition.prepare(
-                damped_network(model, stack, turnover, workers),
-                prior,
-                model.dispersion,
-                start,
-                seeds,
-                workers,
+                network, prior, model.dispersion, start, seeds, workers
             )
             if moving:
+                network, paths = lay_out(stack, network, target.poisson, turnover)
                 target = MovingMembers.prepare(
-                    target, stack, model, turnover, plan.warmup, seeds, workers
+                    target, network, paths, model.dispersion, plan.warmup, seeds, workers
                 )
+            del network
         return stack, *sample(target, plan, seeds, workers)

@@ -13,20 +13,28 @@ PAIRS, LOOKUPS = 5000, 1_000_000
 """The estimate comes from at most this many linked pairs, and this many of their exposures."""
 
 
-def lasting_dispersion(network: Network, chain: PathChain) -> float:
+def path_dispersion(network: Network, chain: PathChain) -> float:
     """As `estimate_dispersion`, for the chain's present paths on the untempered `network`.
 
-    Evidence for a label adds up over one stay in a community, so stays take the place of nodes.
-    With W the weight between two stays and M its fitted mean, the sum of W (W - M) over linked
-    pairs has the expectation of the sum of (W - M)^2 over all pairs.
+    Evidence for a label adds up over a stay in a community, and evidence for the date of a switch
+    comes from single periods. Neither may be overrated, so the larger dispersion counts.
     """
     if not len(network.weights):
         return 1.0
-    paths, state, width = chain.paths, chain.state, network.n_channels
-    stay = stays(chain.labels, paths)
-    n = int(stay[-1]) + 1
-    first = np.searchsorted(stay, np.arange(n + 1))
-    layout = network.weights, stay[network.neighbours], network.indptr[first].view(np.int32)
+    scales = stays(chain.labels, chain.paths), np.arange(len(chain.labels), dtype=np.int32)
+    return max(_dispersion(network, chain, stretch) for stretch in scales)
+
+
+def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) -> float:
+    """The dispersion of the weights between stretches of paths, which are numbered by unit.
+
+    With W the weight between two stretches and M its fitted mean, the sum of W (W - M) over linked
+    pairs has the expectation of the sum of (W - M)^2 over all pairs.
+    """
+    state, width = chain.state, network.n_channels
+    n = int(stretch[-1]) + 1
+    first = np.searchsorted(stretch, np.arange(n + 1))
+    layout = network.weights, stretch[network.neighbours], network.indptr[first].view(np.int32)
     summed = sparse.csr_array(layout, shape=(n, n), copy=True)
     summed.sum_duplicates()
     count = min(PAIRS, LOOKUPS * n // len(network.exposure) + 1, summed.nnz)
@@ -34,7 +42,7 @@ def lasting_dispersion(network: Network, chain: PathChain) -> float:
     one, other = np.searchsorted(summed.indptr, chosen, "right") - 1, summed.indices[chosen]
     weights = summed.data[chosen].astype(np.float64)
 
-    # Each entry is a stay's channel. `other` meets it on its partner channel, if it has that.
+    # Each entry is a stretch's channel. `other` meets it on its partner channel, if it has that.
     start = network.channel_start[first]
     positions = np.arange(1, len(network.exposure) + 1, dtype=np.float64)
     entries = as_matrix(positions, network.channels, start, width)

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ...layers import LayerStack
-from ...models import Model
 from ...models.dispersion import temper
 from ...models.network import Network
 from ..chain import Labels, Position
@@ -16,11 +14,11 @@ from ..start.agglomerate import compact
 from ..start.search import new_stream, relax
 from ..workers import Monitor, Workers
 from .chain import PathChain
-from .dispersion import lasting_dispersion
+from .dispersion import path_dispersion
 from .ids import rename_like
 from .search import search_paths
 from .sweep import PATH_TRACES, STAY
-from .units import Paths, lay_out
+from .units import Paths
 
 SAME_DISPERSION = 1.25
 """A search is repeated if it changes the dispersion by more than this factor."""
@@ -42,9 +40,9 @@ class MovingMembers:
     def prepare(
         cls,
         shared: SharedPartition,
-        stack: LayerStack,
-        model: Model,
-        turnover: bool,
+        network: Network,
+        paths: Paths,
+        dispersion: float | None,
         warmup: int,
         seeds: list[np.random.SeedSequence],
         workers: Workers,
@@ -53,7 +51,6 @@ class MovingMembers:
 
         A dispersion of None is estimated from a first search, which ignores the seed and `init`.
         """
-        network, paths = lay_out(stack, model, turnover)
         prior, automatic = shared.prior, replace(shared, init="auto")
         rngs = [np.random.default_rng(seed) for seed in (0, *(s.spawn(1)[0] for s in seeds[1:]))]
         chains = list(range(len(seeds)))
@@ -77,9 +74,9 @@ class MovingMembers:
 
         def dispersion_of(labels: Labels) -> float:
             position = Position(labels, relax(prior), np.zeros(1, np.uint64))
-            return lasting_dispersion(network, PathChain(network, paths, position, Monitor().pause))
+            return path_dispersion(network, PathChain(network, paths, position, Monitor().pause))
 
-        dispersion, starts, found = model.dispersion, [], []
+        starts, found = [], []
         if dispersion is None:
             starts = shared_starts(automatic, 1)
             first = dispersion_of(starts[0])

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ...layers import LayerStack
-from ...models import Model, PoissonModel
 from ...models.network import Network, build_network, pooled_exposure
 from ...models.strengths import damp
 
@@ -46,8 +45,13 @@ class Paths(NamedTuple):
     n_periods: int
 
 
-def lay_out(stack: LayerStack, model: Model, turnover: bool) -> tuple[Network, Paths]:
-    """The network of units, not yet tempered, and their paths."""
+def lay_out(
+    stack: LayerStack, summed: Network, poisson: bool, turnover: bool
+) -> tuple[Network, Paths]:
+    """The network of units and their paths, from the shared partition's network `summed`.
+
+    Neither network is tempered.
+    """
     n, (layer, source, target, weights) = len(stack.nodes), stack.edges()
     period_of = np.arange(len(stack)) if turnover else _periods(stack, layer, source, target)
     width = int(period_of[-1]) + 1
@@ -70,12 +74,9 @@ def lay_out(stack: LayerStack, model: Model, turnover: bool) -> tuple[Network, P
     founder = ~follows & (period <= np.log(0.1 / n) / np.log(idle + 1e-300))
     paths = Paths(start, node, period, follows, founder, unit_at(listed).astype(np.uint32), width)
 
-    poisson = isinstance(model, PoissonModel)
-    if isinstance(model, PoissonModel) and weights is not None:
-        # `damp` expects each weight twice, as in a symmetric matrix.
-        weights = damp(weights.repeat(2), model.weight_power)[::2]
-    else:
-        weights = np.ones(len(source))
+    weights = (
+        _spread_over_time(summed, source, target, weights) if poisson else np.ones(len(source))
+    )
     pairs = unit[: len(ends)].astype(np.int32).reshape(2, -1)
     links = sparse.csr_array((weights, tuple(pairs)), shape=(len(keys), len(keys)))
     links = links if stack.directed else links + links.T
@@ -102,8 +103,6 @@ def lay_out(stack: LayerStack, model: Model, turnover: bool) -> tuple[Network, P
 def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.integer]) -> Network:
     """The network with one node for each group of these units, and time summed out."""
     size, sides = len(network.strength), 1 + network.directed
-    sent = network.weights - network.incoming if network.directed else network.weights
-    links = as_matrix(sent, network.neighbours, network.indptr, size)[units]
     members = sparse.csr_array(
         (np.ones(len(units), np.float32), (units.astype(np.int32), groups.astype(np.int32))),
         shape=(size, int(groups.max()) + 1),
@@ -115,7 +114,7 @@ def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.integer]
     met = exposure.sum(axis=0)[np.arange(network.n_channels) ^ network.directed]
     reach = exposure @ (met[:, None] * np.tile(np.eye(sides), (len(met) // sides, 1)))
     pooled = pooled_exposure(reach / np.sqrt(reach[:, 0].sum() or 1))
-    return build_network(gather @ links @ members, pooled, bool(network.directed))
+    return build_network(gather @ _sent(network)[units] @ members, pooled, bool(network.directed))
 
 
 def as_matrix(
@@ -124,6 +123,30 @@ def as_matrix(
     """View one of a network's CSR layouts as a matrix."""
     layout = values, columns.view(np.int32), start.view(np.int32)
     return sparse.csr_array(layout, shape=(len(start) - 1, width))
+
+
+def _sent(network: Network) -> sparse.csr_array:
+    """The links from each row to each column."""
+    sent = network.weights - network.incoming if network.directed else network.weights
+    return as_matrix(sent, network.neighbours, network.indptr, len(network.strength))
+
+
+def _spread_over_time(
+    summed: Network,
+    source: NDArray[np.int32],
+    target: NDArray[np.int32],
+    weights: NDArray[np.float64] | None,
+) -> NDArray[np.float64]:
+    """Divide each pair's damped sum among its edges, so that a lasting tie is damped as a whole.
+
+    The edges' own weights are damped too, or one outlier would take the whole sum.
+    """
+    if not len(source):
+        return np.zeros(0)
+    weights = np.ones(len(source)) if weights is None else damp(weights, None)
+    links = _sent(summed)
+    sums = sparse.csr_array((weights, (source, target)), shape=links.shape)
+    return weights * links[source, target] / sums[source, target]
 
 
 def _periods(
