@@ -1,17 +1,18 @@
 """The prior on one node's path of labels.
 
 The first label is drawn from the shares. At each later step the node stays or, with some chance,
-leaves for another community, which it picks in proportion to the shares. A *founder*, a node that is
-there from the outset, picks its first label among the *original* communities only. Otherwise those
-that arise later would have to have members at the start.
+leaves for another community, which it picks in proportion to the shares.
 
 That chance belongs to a *cell*: a period, and the community that the node comes from. Most cells
 have the one *usual* chance. The others are *upheavals*, each with a chance of its own that is
 uniform on (0, 1), so that a community can dissolve or divide at once while the rest stay put. The
 usual chance and the share of upheavals are learned.
 
-To pick among some communities is to draw from the shares until one of them comes up. If the rejected
-picks are counted too, all are independent, and the prior of `sizes` applies to their counts.
+A *founder*, a node that is there from the outset, picks its first label among the *original*
+communities only. Otherwise those that arise later would have to have members at the start.
+
+To pick among some communities is to draw from the shares until one of them comes up. With the
+rejected picks counted too, all are independent, and the prior of `sizes` applies to their counts.
 """
 
 import math

@@ -87,10 +87,11 @@ def _follow_window(
     stay = stays(labels, paths)
     seen = stay[units]
     new = np.diff(seen, prepend=-1) > 0
-    old, weight = labels[units[new]], np.bincount(np.cumsum(new) - 1)
+    groups = np.cumsum(new) - 1
+    old, weight = labels[units[new]], np.bincount(groups)
     prior = chain.state.prior.copy()
     prior["k_limit"] = min(len(old), prior["k_limit"][0])
-    network = pool(chain.network, units, np.cumsum(new) - 1)
+    network = pool(chain.network, units, groups)
     found = search(network, prior, [old], 1, rng, chain.pause)
 
     # A proposal reaches beyond the window, as far as its stays do.

@@ -24,6 +24,9 @@ from .units import Paths
 PATH_TRACES = (*TRACES, "stay_probability")
 STAY = len(TRACES)
 
+MODERATE = 50.0
+"""Log-likelihoods up to this size need no centring before they are exponentiated."""
+
 LEAST_SCORE = -200.0
 """A block's log-odds against the best are raised to this, which no chance of a switch offsets."""
 
@@ -47,7 +50,7 @@ class Motion(NamedTuple):
     odds: NDArray[np.float64]
     """Scratch space: a row of blocks for each unit of one path, end to end."""
     totals: NDArray[np.float64]
-    """The sum of each of those rows, weighted by the outflow towards the next."""
+    """For each of those units, the sum of the row before times the outflow."""
 
 
 @kernel
@@ -65,7 +68,7 @@ def run_path_sweeps(
         surprise = 0.0
         for node in range(len(paths.start) - 1):
             first, last = paths.start[node], paths.start[node + 1]
-            _weigh(network, state, motion.odds, first, last)
+            _weigh(network, state, paths, motion.odds, first, last)
             _filter(state, paths, motion, first, last)
             surprise -= _draw_back(network, state, picks, paths, motion, first, last)
         for i in range(log.labels.shape[1]):
@@ -116,8 +119,8 @@ def log_prior_by_period(
 
 
 @inlined
-def exp_of_negative(x: float) -> float:
-    """exp(x) from `LEAST_SCORE` to 0, by arithmetic that vectorises: a series, then squaring."""
+def cheap_exp(x: float) -> float:
+    """exp(x) from `LEAST_SCORE` to `MODERATE`, by arithmetic that vectorises: a series, then squaring."""
     x *= 2.0**-10
     y = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
     y = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * y)))
@@ -128,41 +131,67 @@ def exp_of_negative(x: float) -> float:
 
 @inlined
 def _weigh(
-    network: Network, state: State, odds: NDArray[np.float64], first: int, last: int
+    network: Network, state: State, paths: Paths, odds: NDArray[np.float64], first: int, last: int
 ) -> None:
-    """Write each unit's likelihood of each block, relative to its best, to `odds`."""
+    """Write each unit's likelihood of each block, up to a factor, to its row of `odds`."""
     top = np.uint64(state.summary[0]["top"])
-    row = np.uint64(0)
-    for unit in range(np.uint64(first), np.uint64(last)):
-        if state.prior[0]["full"]:
-            _score_in_full(network, state, np.int64(unit))
-            for a in range(top):
-                odds[row + a] = state.score[0, a] - state.shares[1, a]
-        else:
-            # As `score_blocks`, but for every block, so that none needs to be listed.
-            for a in range(top):
-                odds[row + a] = 0.0
-            after = unit + np.uint64(1)
-            for entry in range(network.channel_start[unit], network.channel_start[after]):
-                channel, exposure = network.channels[entry], network.exposure[entry]
-                for a in range(top):
-                    odds[row + a] -= exposure * state.pressure[channel, a]
-            for edge in range(network.indptr[unit], network.indptr[after]):
-                block = state.labels[network.neighbours[edge]]
-                odds[row + block] += network.weights[edge] * state.gain[0, 0, block]
-            own = state.labels[unit]
-            odds[row + own] += network.self_exposure[unit] * state.cost[0, 0, own]
+    cells = np.uint64(last - first) * top
+    if state.prior[0]["full"]:
+        for unit in range(first, last):
+            _score_in_full(network, state, unit, odds[(unit - first) * np.int64(top) :])
+    else:
+        _score(network, state, paths, odds, np.uint64(first), np.uint64(last))
+    extreme = 0
+    for cell in range(cells):
+        extreme += abs(odds[cell]) > MODERATE
+    if extreme:
+        _centre(state, odds, np.int64(cells))
+    for cell in range(cells):
+        odds[cell] = cheap_exp(odds[cell])
+
+
+@inlined
+def _score(
+    network: Network,
+    state: State,
+    paths: Paths,
+    scores: NDArray[np.float64],
+    first: np.uint64,
+    last: np.uint64,
+) -> None:
+    """As `score_blocks` with one rate between communities, but for all blocks and a whole path.
+
+    No loop here runs over one unit's few edges or blocks, whose ends a processor cannot foresee.
+    """
+    top = np.uint64(state.summary[0]["top"])
+    for cell in range((last - first) * top):
+        scores[cell] = 0.0
+    for entry in range(network.channel_start[first], network.channel_start[last]):
+        row, channel = paths.entry_step[entry] * top, network.channels[entry]
+        exposure = network.exposure[entry]
+        for a in range(top):
+            scores[row + a] -= exposure * state.pressure[channel, a]
+    for edge in range(network.indptr[first], network.indptr[last]):
+        a = state.labels[network.neighbours[edge]]
+        scores[paths.edge_step[edge] * top + a] += network.weights[edge] * state.gain[0, 0, a]
+    for unit in range(first, last):
+        own = state.labels[unit]
+        scores[(unit - first) * top + own] += network.self_exposure[unit] * state.cost[0, 0, own]
+
+
+@step
+def _centre(state: State, scores: NDArray[np.float64], cells: int) -> None:
+    """Make each row's scores relative to its best, and bring them into the range of `cheap_exp`."""
+    top = state.summary[0]["top"]
+    for row in range(0, cells, top):
         best = -math.inf
         for a in range(top):
-            if state.shares[0, a] > 0.0 and odds[row + a] > best:
-                best = odds[row + a]
+            if state.shares[0, a]:
+                best = max(best, scores[row + a])
         for a in range(top):
-            odds[row + a] -= best
-        row += top
-    for cell in range(row):
-        # An unused block's score may be anything, NaN too. Its share of zero rules it out.
-        score = odds[cell] if odds[cell] > LEAST_SCORE else LEAST_SCORE
-        odds[cell] = exp_of_negative(score if score < 0.0 else 0.0)
+            scores[row + a] = (
+                max(scores[row + a] - best, LEAST_SCORE) if state.shares[0, a] else 0.0
+            )
 
 
 @inlined
@@ -186,23 +215,24 @@ def _open_sweep(state: State, picks: NDArray[np.int64], motion: Motion) -> None:
 def _filter(state: State, paths: Paths, motion: Motion, first: int, last: int) -> None:
     """Turn each row of `odds` into the unit's odds given the path's data up to it."""
     top, odds, shares = np.uint64(state.summary[0]["top"]), motion.odds, state.shares
-    total = 0.0
+    outflow, chances, length = motion.outflow, motion.chances, np.uint64(last - first)
+    periods, final = paths.period[first:last], np.uint64(last - first - 1)
+    t, total, leaving = periods[min(np.uint64(1), final)], 0.0, 0.0
     for a in range(top):
         odds[a] *= motion.original[a] if paths.founder[first] else shares[0, a]
         total += odds[a]
-    before = np.uint64(0)
-    for unit in range(np.uint64(first + 1), np.uint64(last)):
-        t, row, leaving = paths.period[unit], before + top, 0.0
+        leaving += odds[a] * outflow[t, a]
+    for now in range(np.uint64(1), length):
+        row, ahead = now * top, periods[min(now + np.uint64(1), final)]
+        motion.totals[now] = left = leaving
+        scale, total, leaving = 1.0 / total, 0.0, 0.0
         for a in range(top):
-            leaving += odds[before + a] * motion.outflow[t, a]
-        scale, total = 1.0 / total, 0.0
-        for a in range(top):
-            others = max(leaving - odds[before + a] * motion.outflow[t, a], 0.0)
-            prior = odds[before + a] * (1.0 - motion.chances[t, a]) + shares[0, a] * others
-            odds[row + a] *= scale * prior
+            before = odds[row - top + a]
+            others = max(left - before * outflow[t, a], 0.0)
+            odds[row + a] *= scale * (before * (1.0 - chances[t, a]) + shares[0, a] * others)
             total += odds[row + a]
-        motion.totals[unit - np.uint64(first + 1)] = leaving
-        before = row
+            leaving += odds[row + a] * outflow[ahead, a]
+        t = ahead
 
 
 @inlined
@@ -222,7 +252,7 @@ def _draw_back(
         row, later = (unit - first) * top, label
         if later >= 0:
             kept = odds[row + later] * (1.0 - motion.chances[t, later])
-            others = motion.totals[unit - first] - odds[row + later] * motion.outflow[t, later]
+            others = motion.totals[unit + 1 - first] - odds[row + later] * motion.outflow[t, later]
             stay = kept / (kept + shares[0, later] * max(others, 0.0))
             if uniform(state.stream) < stay:
                 chance *= stay
@@ -277,10 +307,12 @@ def _reject_latecomers(state: State, picks: NDArray[np.int64], motion: Motion) -
 
 
 @step
-def _score_in_full(network: Network, state: State, unit: int) -> None:
+def _score_in_full(network: Network, state: State, unit: int, scores: NDArray[np.float64]) -> None:
     count = count_links(network, state, unit)
     score_blocks(network, state, unit, count)
     clear_links(state, count)
+    for a in range(state.summary[0]["top"]):
+        scores[a] = state.score[0, a] - state.shares[1, a] if state.shares[0, a] else 0.0
 
 
 @step

@@ -42,6 +42,10 @@ class Paths(NamedTuple):
     """Whether the unit is the first of a node that was there from the outset."""
     shown: NDArray[np.uint32]
     """The unit that stands for each of the stack's appearances."""
+    edge_step: NDArray[np.uint32]
+    """For each of the network's edges, its unit's place in the path."""
+    entry_step: NDArray[np.uint32]
+    """The same for each of its exposures."""
     n_periods: int
 
 
@@ -72,7 +76,6 @@ def lay_out(
     # A node may have been idle at first by chance, as nodes are between their units.
     idle = 1 - (follows.sum() + 1) / (np.diff(keys)[follows[1:]].sum() + 1)
     founder = ~follows & (period <= np.log(0.1 / n) / np.log(idle + 1e-300))
-    paths = Paths(start, node, period, follows, founder, unit_at(listed).astype(np.uint32), width)
 
     weights = (
         _spread_over_time(summed, source, target, weights) if poisson else np.ones(len(source))
@@ -97,24 +100,32 @@ def lay_out(
         (np.column_stack(columns).ravel(), *layout), shape=(len(keys), sides * width)
     )
     exposure.eliminate_zeros()
-    return build_network(links, exposure, stack.directed), paths
+    network = build_network(links, exposure, stack.directed)
+    place = (np.arange(len(keys)) - start[node]).astype(np.uint32)
+    steps = (place.repeat(np.diff(offsets)) for offsets in (network.indptr, network.channel_start))
+    shown = unit_at(listed).astype(np.uint32)
+    return network, Paths(start, node, period, follows, founder, shown, *steps, width)
 
 
-def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.integer]) -> Network:
-    """The network with one node for each group of these units, and time summed out."""
-    size, sides = len(network.strength), 1 + network.directed
-    members = sparse.csr_array(
-        (np.ones(len(units), np.float32), (units.astype(np.int32), groups.astype(np.int32))),
-        shape=(size, int(groups.max()) + 1),
-    )
-    gather = members[units].T.tocsr()
-    layout = network.exposure, network.channels, network.channel_start
-    exposure = gather @ as_matrix(*layout, network.n_channels)[units]
+def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.int64]) -> Network:
+    """The network with time summed out, and one node for each group of some periods' units.
+
+    The groups are numbered in the order of the units.
+    """
+    n, sides = int(groups[-1]) + 1, 1 + network.directed
+    rows, group_of = _sent(network)[units], np.empty(len(network.strength), np.int32)
+    group_of[units] = groups
+    starts = rows.indptr[np.searchsorted(groups, np.arange(n + 1))]
+    links = sparse.csr_array((rows.data, group_of[rows.indices], starts), shape=(n, n))
+    links.sum_duplicates()
     # Each group keeps its exposure to everyone, now on one channel a side.
-    met = exposure.sum(axis=0)[np.arange(network.n_channels) ^ network.directed]
-    reach = exposure @ (met[:, None] * np.tile(np.eye(sides), (len(met) // sides, 1)))
+    totals = np.bincount(network.channels, network.exposure, network.n_channels)
+    channel = np.arange(len(totals))
+    met = totals[channel ^ network.directed, None] * np.eye(sides)[channel % sides]
+    exposure = as_matrix(network.exposure, network.channels, network.channel_start, len(totals))
+    reach = np.column_stack([np.bincount(groups, (exposure @ side)[units]) for side in met.T])
     pooled = pooled_exposure(reach / np.sqrt(reach[:, 0].sum() or 1))
-    return build_network(gather @ _sent(network)[units] @ members, pooled, bool(network.directed))
+    return build_network(links, pooled, bool(network.directed))
 
 
 def as_matrix(
