@@ -73,6 +73,7 @@ def run_legs(target: Target, legs: list[Leg], workers: Workers) -> tuple[Samples
     first = legs[0]
     sweeps = first.warmup + first.draws * first.thin
     logs, endings = map(list, zip(*workers.run(_run_leg, [(target, leg) for leg in legs], sweeps)))
+    logs = [batch for batches in logs for batch in batches]
     log = _join(logs)
     by_chain = Log(*(part.reshape(len(legs), first.draws, *part.shape[1:]) for part in log))
     traces = dict(zip(target.trace_names, np.moveaxis(by_chain.traces, 2, 0), strict=True))
@@ -86,26 +87,25 @@ def run_legs(target: Target, legs: list[Leg], workers: Workers) -> tuple[Samples
     return Samples(labels, inside, between, by_chain.shares, named, target.poisson), endings
 
 
-def _run_leg(task: tuple[Target, Leg], monitor: Monitor) -> tuple[Log, Ending]:
+def _run_leg(task: tuple[Target, Leg], monitor: Monitor) -> tuple[list[Log], Ending]:
     """A pure function of its task, so that an executor may run it anywhere, or twice."""
     target, leg = task
     walker = target.walker(leg, monitor)
     for done in range(0, leg.warmup, BATCH):
         monitor.sweeps += len(walker.advance(min(BATCH, leg.warmup - done)).traces)
-    labels, logs = np.empty((leg.draws, target.units), np.uint16), []
-    stride = max(1, BATCH // leg.thin)
+    logs, stride = [], max(1, BATCH // leg.thin)
     for first in range(0, leg.draws, stride):
-        kept = labels[first : first + stride]
+        kept = np.empty((min(stride, leg.draws - first), target.units), np.uint16)
         if leg.thin == 1:
             log = walker.advance(len(kept), kept)
         else:
             log = walker.advance(len(kept) * leg.thin)
             log = Log(*(part[leg.thin - 1 :: leg.thin] for part in log))
             kept[:] = log.labels
-        logs.append(_trimmed(log))
+        logs.append(_trimmed(log)._replace(labels=kept))
         monitor.sweeps += len(kept) * leg.thin
     evidence = walker.evidence()
-    return _join(logs)._replace(labels=labels), Ending(walker.position(), evidence)
+    return logs, Ending(walker.position(), evidence)
 
 
 def _trimmed(log: Log) -> Log:
