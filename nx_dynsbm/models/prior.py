@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 # Families of likelihood.
 POISSON, BERNOULLI, DOMINANT = range(3)
-# Priors on K. PINNED is for the search: flat, but with no empty community.
-GIVEN, FLAT, UNIT_POISSON, PINNED = range(4)
+# Priors on K. HEAVY_TAIL is 1 / (K (K + 1)). PINNED is that with no empty community, for the search.
+GIVEN, HEAVY_TAIL, UNIT_POISSON, PINNED = range(4)
 
 MAX_COMMUNITIES = 32_000
 """Labels are 16-bit integers."""
 
-ALPHA_RANGE = (1.0, 1000.0)
-"""A learned alpha is log-uniform on this range."""
+ALPHA_RANGE, ALPHA_RANGE_K_GIVEN = (1.0, 1000.0), (4.0, 1000.0)
+"""A learned alpha is log-uniform on such a range. To give K is to say that there are that many
+communities, so where the data say little it should not be cheap to leave one nearly empty."""
 
 Record = Any
 """One element of a structured array. Compiled code changes it in place."""
@@ -44,9 +45,10 @@ def new_prior(n: int, k: int | None, alpha: float | None, **fields: float) -> ND
     """A one-element array of `PRIOR`. What is None is learned, and changes as a chain runs."""
     prior = np.zeros(1, PRIOR)
     prior["k_limit"] = min(n, MAX_COMMUNITIES)
-    prior["alpha_low"], prior["alpha_high"] = ALPHA_RANGE if alpha is None else (alpha, alpha)
+    learned = ALPHA_RANGE if k is None else ALPHA_RANGE_K_GIVEN
+    prior["alpha_low"], prior["alpha_high"] = learned if alpha is None else (alpha, alpha)
     prior["alpha"] = prior["alpha_low"]
-    prior["count_prior"] = FLAT
+    prior["count_prior"] = HEAVY_TAIL
     for name, value in fields.items():
         prior[name] = value
     if k is not None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._jit import inlined, step
-from .prior import FLAT, GIVEN, PINNED, UNIT_POISSON, Record
+from .prior import HEAVY_TAIL, GIVEN, PINNED, UNIT_POISSON, Record
 from .variates import Stream, gamma, uniform
 
 COUNT_STEPS = 4
@@ -25,7 +25,9 @@ def count_term(prior: Record, n: int, k: int, occupied: int) -> float:
         return -math.inf
     term = math.lgamma(k * prior.alpha) - math.lgamma(n + k * prior.alpha)
     term -= math.lgamma(k - occupied + 1.0)
-    return term if prior.count_prior == UNIT_POISSON else term + math.lgamma(k + 1.0)
+    if prior.count_prior == UNIT_POISSON:
+        return term
+    return term + math.lgamma(k + 1.0) - math.log(k * (k + 1.0))
 
 
 @inlined
@@ -64,7 +66,7 @@ def draw_shares(
         occupied += sizes[a] > 0
     if prior.count_prior == PINNED:
         prior.k = occupied
-    elif prior.count_prior == FLAT or prior.count_prior == UNIT_POISSON:
+    elif prior.count_prior == HEAVY_TAIL or prior.count_prior == UNIT_POISSON:
         for _ in range(COUNT_STEPS):
             k = prior.k + 1 if uniform(stream) < 0.5 else prior.k - 1
             change = count_term(prior, n, k, occupied) - count_term(prior, n, prior.k, occupied)

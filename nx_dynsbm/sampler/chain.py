@@ -22,6 +22,10 @@ Labels = NDArray[np.integer]
 CALL_WORK = 10_000_000
 """About how many links a compiled call may visit before Python gets a turn."""
 
+ENTROPY_CREDIT = 0.93
+"""Where nothing can be detected, one community and a hundred vague ones have about the same
+evidence. Counting a little less than all the entropy settles that for the simpler state."""
+
 
 class Position(NamedTuple):
     """All that a chain needs in order to go on, in this process or another."""
@@ -82,7 +86,7 @@ class Chain:
         The log posterior of one draw would favour frozen partitions over uncertain ones, so the
         labels' entropy is added.
         """
-        return float(self.sweep(1).traces[0, 0]) + self._rebase()
+        return float(self.sweep(1).traces[0, 0]) + ENTROPY_CREDIT * self._rebase()
 
     def merge_or_split(
         self, anchors: NDArray[np.int64], thresholds: NDArray[np.float64], scans: int
