@@ -18,6 +18,14 @@ COUNT_STEPS = 4
 """Metropolis steps on K before each sweep, and so the most by which it can grow."""
 
 
+def suit_alpha(prior: NDArray[np.void], labels: NDArray[np.integer]) -> NDArray[np.void]:
+    """The prior, with a learned alpha started near what the labels' sizes suggest."""
+    sizes, prior = np.bincount(labels), prior.copy()
+    spread = max(sizes.var() / sizes.mean() ** 2, 1e-9) if len(sizes) > 4 else 1
+    prior["alpha"] = np.clip(1 / spread, prior["alpha_low"], prior["alpha_high"])
+    return prior
+
+
 @step
 def count_term(prior: Record, n: int, k: int, occupied: int) -> float:
     """The log of the factors that depend on K."""

@@ -126,7 +126,7 @@ class Chain:
         k = max(int(prior["k"]), np.count_nonzero(np.bincount(position.labels)))
         room = k if prior["count_prior"] == GIVEN else min(k + spare + 40, prior["k_limit"])
         room = max(room, int(position.labels.max()) + 1)
-        self.state = one_community(self.network, position.prior, position.stream.copy(), room)
+        self.state = one_community(self.network, position.prior, position.stream, room)
         self.screen = open_screen(self.network, self.state)
         self._waste, self._fresh = np.inf, None
         self.assign(position.labels)

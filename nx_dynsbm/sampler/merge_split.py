@@ -18,7 +18,7 @@ from ..models.network import Network
 from ..models.prior import DOMINANT, GIVEN
 from ..models.variates import uniform
 from .evidence import merge_gain
-from .node import clear_links, count_links, enlist, move, score_blocks
+from .node import clear_links, count_links, enlist, move, prefetch_links, score_blocks
 from .parameters import set_pressure, set_rate
 from .screen import Screen, note_move
 from .state import State
@@ -133,6 +133,7 @@ def scan(
     """Visit the members in turn. Return the log chance of the outcome, and how many moved."""
     log_chance, moved = 0.0, 0
     for position in range(len(members)):
+        prefetch_links(network, np.int64(members[min(position + 4, len(members) - 1)]))
         i = np.int64(members[position])
         old, new = np.int64(state.labels[i]), np.int64(target[i])
         if mode == PLACE and new == old:

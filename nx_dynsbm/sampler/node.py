@@ -1,6 +1,9 @@
 """What one node's update is made of: count its links, score the blocks, move it."""
 
+import numpy as np
+
 from .._jit import inlined
+from .._simd import prefetch
 from ..models.network import Network
 from .state import State
 
@@ -18,17 +21,38 @@ def enlist(state: State, count: int, block: int) -> int:
 def count_links(network: Network, state: State, i: int) -> int:
     """List node i's own block, then those that it links to, and fill in `links_to`."""
     labels, links_to = state.labels, state.links_to
-    count = enlist(state, 0, labels[i])
-    for edge in range(network.indptr[i], network.indptr[i + 1]):
-        block = labels[network.neighbours[edge]]
-        count = enlist(state, count, block)
-        links_to[0, block] += network.weights[edge]
+    first, last = np.int64(network.indptr[i]), np.int64(network.indptr[i + 1])
+    count, top = enlist(state, np.int64(0), np.int64(labels[i])), state.summary[0].top
+    few_blocks = 4 * top < last - first
+    for edge in range(first, last):
+        block = np.int64(labels[network.neighbours[edge]])
+        if few_blocks:
+            # Most links then go to the same block. Two sums halve the wait for each addition.
+            links_to[edge & 1, block] += network.weights[edge]
+        else:
+            count = enlist(state, count, block)
+            links_to[0, block] += network.weights[edge]
+    for block in range(top * few_blocks):
+        links_to[0, block] += links_to[1, block]
+        links_to[1, block] = 0.0
+        if links_to[0, block]:
+            count = enlist(state, count, block)
     if network.directed and state.prior[0].full:
         for edge in range(network.indptr[i], network.indptr[i + 1]):
             block = labels[network.neighbours[edge]]
             links_to[0, block] -= network.incoming[edge]
             links_to[1, block] += network.incoming[edge]
     return count
+
+
+@inlined
+def prefetch_links(network: Network, i: int) -> None:
+    """Start loading the links of a node whose turn is near."""
+    first = network.indptr[i]
+    prefetch(network.neighbours, first)
+    prefetch(network.neighbours, first + 16)
+    prefetch(network.weights, first)
+    prefetch(network.weights, first + 16)
 
 
 @inlined
@@ -55,8 +79,12 @@ def score_blocks(network: Network, state: State, i: int, count: int) -> None:
     if not state.prior[0].full:
         for position in range(count):
             a = state.listed[position]
-            linked = gain[0, 0, a] * state.links_to[0, a]
-            score[0, a] = state.shares[1, a] + linked - pressure_on(network, state, i, a)
+            score[0, a] = state.shares[1, a] + gain[0, 0, a] * state.links_to[0, a]
+        for entry in range(network.channel_start[i], network.channel_start[i + 1]):
+            channel, exposure = network.channels[entry], network.exposure[entry]
+            for position in range(count):
+                a = state.listed[position]
+                score[0, a] -= exposure * state.pressure[channel, a]
         score[0, own] += network.self_exposure[i] * cost[0, 0, own]
         return
     top, itself = state.summary[0].top, 0.5 * network.self_exposure[i]

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from .._jit import inlined, kernel
 from ..models.network import Network, row_sums
 from .node import clear_links, count_links, pressure_on, score_blocks
-from .state import State
+from .state import State, private
 
 NOWHERE = 2**16 - 1
 """The home of a node that always counts as away."""
@@ -29,7 +29,7 @@ It is then no one's home, and the bound covers it as it covers blocks that a nod
 
 WATCH = np.dtype(
     [
-        ("away", "f8"),  # links to neighbours that are not at home
+        ("away", "f8"),  # links to neighbours that are not at home; twice if it is this node's too
         ("log_odds", "f4"),
         ("strength", "f4"),
         ("exposure", "f4"),
@@ -61,7 +61,7 @@ def open_screen(network: Network, state: State) -> Screen:
     watch["exposure"] = row_sums(network.channel_start, network.exposure)
     reference = (part.copy() for part in (state.shares[1], state.gain, state.cost, state.pressure))
     steady = np.zeros(len(state.sizes), np.bool_)
-    return Screen(np.full(n, NOWHERE, np.uint16), watch, np.zeros(1, DRIFT), steady, *reference)
+    return Screen(np.full(n, NOWHERE, np.uint16), watch, private(1, DRIFT), steady, *reference)
 
 
 def rebase(network: Network, state: State, screen: Screen) -> float:
@@ -107,7 +107,10 @@ def _measure_odds(network: Network, state: State, screen: Screen) -> float:
 @inlined
 def _shift_away(network: Network, screen: Screen, i: int, sign: float) -> None:
     for edge in range(network.indptr[i], network.indptr[i + 1]):
-        screen.watch[network.neighbours[edge]].away += sign * network.weights[edge]
+        other = network.neighbours[edge]
+        # A link can lift a rival. If it came from the node's own home it lowers that too.
+        twice = screen.home[other] == screen.home[i]
+        screen.watch[other].away += sign * network.weights[edge] * (1 + twice)
 
 
 @inlined
@@ -151,7 +154,7 @@ def measure_drift(state: State, screen: Screen) -> None:
     # Each drift can raise a rival's score and lower the home's. Only under a full model does one
     # link count towards both.
     drift.share, drift.gain, drift.cost = 2.0 * share, (1 + full) * gain, 2.0 * cost
-    drift.link = 2.0 * max(high - low, 0.0)
+    drift.link = 2.0 * max(high - low, 0.0) if full else high - 2.0 * low
 
 
 @inlined
@@ -166,9 +169,14 @@ def surely_stays(state: State, screen: Screen, i: int, chance: float) -> bool:
         + drift.pressure * 2.0 * watch.exposure
         + drift.link * watch.away
     )
-    # (1 + x / 16)^16 is at most exp(x), and far cheaper.
+    return exceeds(chance, log_bound) and state.labels[i] == screen.home[i]
+
+
+@inlined
+def exceeds(chance: float, log_bound: float) -> bool:
+    """True only if ``chance > exp(log_bound)``. It uses (1 + x / 16)^16, which is below exp(x)."""
     inverse = 1.0 - min(log_bound, 0.0) / 16.0
     inverse *= inverse
     inverse *= inverse
     inverse *= inverse
-    return chance * inverse * inverse > 1.0 and state.labels[i] == screen.home[i]
+    return chance * inverse * inverse > 1.0

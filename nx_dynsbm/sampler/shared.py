@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..models.dispersion import estimate_dispersion, temper
 from ..models.network import Network
 from ..models.prior import GIVEN, POISSON, given_k
+from ..models.sizes import suit_alpha
 from .chain import Chain, Labels, Position
 from .components import Components, small_components
 from .driver import Leg
@@ -35,6 +36,8 @@ class SharedPartition:
     prior: NDArray[np.void]
     guesses: list[list[Labels]]
     """For each chain."""
+    settled: bool
+    """Whether the guesses of a large network leave no doubt that is worth a round of splits."""
     init: Init
     components: Components
 
@@ -66,8 +69,9 @@ class SharedPartition:
             if full:
                 pilots = [limit_communities(p, full_model_limit(network, k)) for p in pilots]
             dispersion = estimate_dispersion(network, pilots, full)
+        settled = k is not None and len(guesses[0]) == 1
         components = small_components(network, network.size // 8 + 2000)
-        return cls(temper(network, dispersion), prior, guesses, init, components)
+        return cls(temper(network, dispersion), prior, guesses, settled, init, components)
 
     @property
     def units(self) -> int:
@@ -89,7 +93,8 @@ class SharedPartition:
 
     def walker(self, leg: Leg, monitor: Monitor) -> "Walker":
         rng = np.random.default_rng(leg.seed)
-        position = Position(self.start(leg, rng, monitor), self.prior, new_stream(rng))
+        labels = self.start(leg, rng, monitor)
+        position = Position(labels, suit_alpha(self.prior, labels), new_stream(rng))
         return Walker(self, position, monitor, rng)
 
     def start(self, leg: Leg, rng: np.random.Generator, monitor: Monitor) -> Labels:
@@ -110,6 +115,8 @@ class SharedPartition:
             for _ in range(min(leg.warmup, 50)):
                 chain.sweep(1)
             guesses = [chain.labels]
+        elif self.settled:
+            patience = 0
         return search(network, self.prior, guesses, patience, rng, monitor.pause)
 
 

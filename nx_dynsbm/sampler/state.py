@@ -1,9 +1,10 @@
 """The arrays that one chain keeps. A *block* is a slot that may hold a community."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..models.network import Network
 from ..models.variates import Stream
@@ -56,26 +57,38 @@ class State(NamedTuple):
     """Rows: that node's log-odds by block, and its odds in the order of `listed`."""
 
 
+def private(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """Zeros that share no cache line with another array.
+
+    numpy hands out small arrays side by side. Two chains that write to neighbours would take the
+    line from each other at every write, and run slower than on one core.
+    """
+    size = math.prod(shape) if isinstance(shape, tuple) else shape
+    margin = 128 // np.dtype(dtype).itemsize + 1
+    return np.zeros(size + 2 * margin, dtype)[margin:-margin].reshape(shape)
+
+
 def one_community(network: Network, prior: NDArray[np.void], stream: Stream, room: int) -> State:
     """The state with every node in block 0, and `room` blocks in all."""
     n, width = len(network.strength), room if prior["full"][0] else 1
     state = State(
-        labels=np.zeros(n, np.uint16),
-        prior=prior.copy(),
-        summary=np.array([(1, 1, 0, 0, 1, 0)], SUMMARY),
-        stream=stream,
-        sizes=np.zeros(room, np.int64),
-        shares=np.zeros((3, room)),
-        cells=np.zeros((room, width), CELL),
-        totals=np.zeros((network.n_channels, room)),
-        gain=np.zeros((2, width, room)),
-        cost=np.zeros((2, width, room)),
-        pressure=np.zeros((network.n_channels, room)),
-        links_to=np.zeros((2, room)),
-        listed=np.zeros(room + 1, np.uint16),
-        is_listed=np.zeros(room, np.uint8),
-        score=np.zeros((2, room)),
+        labels=private(n, np.uint16),
+        prior=private(1, prior.dtype),
+        summary=private(1, SUMMARY),
+        stream=private(1, np.uint64),
+        sizes=private(room, np.int64),
+        shares=private((3, room)),
+        cells=private((room, width), CELL),
+        totals=private((network.n_channels, room)),
+        gain=private((2, width, room)),
+        cost=private((2, width, room)),
+        pressure=private((network.n_channels, room)),
+        links_to=private((2, room)),
+        listed=private(room + 1, np.uint16),
+        is_listed=private(room, np.uint8),
+        score=private((2, room)),
     )
+    state.prior[:], state.stream[:], state.summary[0] = prior, stream, (1, 1, 0, 0, 1, 0)
     totals = np.bincount(network.channels, network.exposure, network.n_channels)
     meetings = (totals * totals[np.arange(len(totals)) ^ network.directed]).sum()
     state.sizes[0], state.totals[:, 0] = n, totals

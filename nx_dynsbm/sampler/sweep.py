@@ -11,12 +11,15 @@ from ..models import sizes
 from ..models.network import Network
 from ..models.variates import uniform
 from .evidence import log_likelihood
-from .node import clear_links, count_links, enlist, move, pressure_on, score_blocks
+from .node import clear_links, count_links, enlist, move, prefetch_links, pressure_on, score_blocks
 from .parameters import draw_parameters
-from .screen import Screen, measure_drift, note_move, note_pressure, surely_stays
+from .screen import Screen, exceeds, measure_drift, note_move, note_pressure, surely_stays
 from .state import State
 
 TRACES = ("log_posterior", "n_communities", "alpha", "between_rate")
+
+LOOK_AHEAD = 32
+"""The links of an uncertain node are prefetched this many nodes before its turn."""
 
 
 class Log(NamedTuple):
@@ -64,6 +67,8 @@ def _sweep(network: Network, state: State, screen: Screen) -> int:
     """Draw each node's label given all others. Return how many nodes the screen let through."""
     full, updated = state.prior[0].full, 0
     for i in range(len(state.labels)):
+        ahead = min(i + LOOK_AHEAD, len(state.labels) - 1)
+        prefetch_links(network, ahead * (screen.watch[ahead].log_odds > -8.0))
         chance = uniform(state.stream)
         if surely_stays(state, screen, i, chance):
             continue
@@ -105,8 +110,11 @@ def _draw_label(
                     count = enlist(state, count, block)
         score_blocks(network, state, i, count)
         best = log_envelope
-        for position in range(count):
+        for position in range(1, count):
             best = max(best, state.score[0, listed[position]])
+        if exceeds(chance / count, best - state.score[0, listed[0]]):
+            return int(listed[0]), count
+        best = max(best, state.score[0, listed[0]])
         total = envelope = math.exp(log_envelope - best)
         for position in range(count):
             odds[position] = math.exp(state.score[0, listed[position]] - best)

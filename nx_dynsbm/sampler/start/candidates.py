@@ -28,8 +28,8 @@ def spectrum_for(network: Network, k: int | None, full: bool, parallel_map: Map)
     """The spectrum that all chains share, or None where it cannot help."""
     if not len(network.weights) or (k is not None and not 1 < k <= 128):
         return None
-    width = 32 if k is None else min(64, k // 8 * 8 + 8)
-    return leading_spectrum(network, width, full, parallel_map)
+    width = 32 if k is None else min(64, k + 3)
+    return leading_spectrum(network, width, full, parallel_map, k if k and k <= width else None)
 
 
 def guess_partitions(

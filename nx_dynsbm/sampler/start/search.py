@@ -79,9 +79,15 @@ def _settle(chain: Chain, k: int | None, rng: np.random.Generator) -> float:
         while _merge_gainers(chain, rng):
             chain.sweep(1)
     else:
-        for threshold in (0.0, -5.0, -20.0, *[-np.inf] * 8):
-            while chain.occupied < k and _split_each(chain, threshold, rng) and threshold > -np.inf:
-                chain.sweep(1)
+        while chain.occupied < k:
+            before = chain.occupied
+            _split_each(chain, 0.0, rng)
+            chain.sweep(1)
+            if chain.occupied <= before:
+                break
+        for threshold in (-5.0, -20.0, *[-np.inf] * k.bit_length()):
+            if chain.occupied < k:
+                _split_each(chain, threshold, rng)
         while chain.occupied > k:
             _merge_cheapest(chain, (chain.occupied - k + 1) // 2)
     chain.sweep(SETTLING_SWEEPS)

@@ -1,22 +1,25 @@
 """The leading eigenvectors of the degree-regularised adjacency matrix."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from itertools import pairwise, product
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._jit import kernel
+from ..._simd import LANES, add_row
 from ...models.network import Network, row_sums
 
 Block = NDArray[np.float32]
-Map = Callable[[Callable[[int], None], Iterable[int]], Iterable[None]]
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 DENSE_NODES = 128
 """Up to this size a dense solver is the faster one."""
 
 FILTER_STEPS = 24
-ROWS_PER_CALL = 25_000
+MAX_GROWTH, ENOUGH_GROWTH = 1000, 8
+ENTRIES_PER_CALL, THREADED_ENTRIES, ROWS_IN_CACHE = 2_000_000, 300_000, 2048
 
 
 class Spectrum(NamedTuple):
@@ -27,52 +30,96 @@ class Spectrum(NamedTuple):
     vectors: Block
 
 
-def leading_spectrum(network: Network, width: int, signed: bool, parallel_map: Map) -> Spectrum:
-    """About `width` eigenpairs, by subspace iteration with a Chebyshev filter.
+def leading_spectrum(
+    network: Network, width: int, signed: bool, parallel_map: Map, wanted: int | None = None
+) -> Spectrum:
+    """At least `width` eigenpairs, by subspace iteration with a Chebyshev filter.
 
     The filter stays within [-1, 1] on the bulk of the spectrum and grows outside it as fast as any
     polynomial can. That separates communities from noise in far fewer products than it takes for a
-    general solver to converge, and one pass over the edges serves all vectors. Unless
-    `signed`, the negative eigenvalues are given up for better positive ones.
+    general solver to converge, and one pass over the edges serves many vectors.
+
+    Unless `signed`, the negative eigenvalues are given up for better positive ones. The filter
+    stops early once `wanted` vectors have outgrown the noise.
     """
     n, strength = len(network.strength), network.strength
     scale = ((strength + strength.mean()) ** -0.5).astype(np.float32)
-    entries = network.weights * scale[network.neighbours] * scale.repeat(np.diff(network.indptr))
+    entries = scale.take(network.neighbours.view(np.int32))
+    entries *= network.weights
+    entries *= scale.repeat(np.diff(network.indptr))
     edge = _bulk_edge(network, entries)
-    entries /= np.float32(edge)
+    entries *= np.float32(2 / edge)
     if n <= DENSE_NODES:
         matrix = np.zeros((n, n), np.float32)
-        matrix[np.arange(n).repeat(np.diff(network.indptr)), network.neighbours] = entries
+        matrix[np.arange(n).repeat(np.diff(network.indptr)), network.neighbours] = entries / 2
         return _by_size(*np.linalg.eigh(matrix))
 
+    panels, parts = -(-width // LANES), 2 + len(entries) // ENTRIES_PER_CALL
+    spans = list(pairwise(np.linspace(0, n, parts + 1).astype(int).tolist()))
+    each = parallel_map if len(entries) * panels > THREADED_ENTRIES else map
+
     def reflect(current: Block, previous: Block) -> None:
-        def rows(first: int) -> None:
-            last = min(n, first + ROWS_PER_CALL)
-            _reflect(network.indptr, network.neighbours, entries, current, previous, first, last)
+        def rows(job: tuple[int, tuple[int, int]]) -> None:
+            panel, span = job
+            _reflect(network.indptr, network.neighbours, entries, current[panel], previous[panel], *span)
 
-        list(parallel_map(rows, range(0, n, ROWS_PER_CALL)))
+        list(each(rows, product(range(panels), spans)))
 
-    current = np.random.default_rng(0).random((n, width), np.float32) - np.float32(0.5)
-    previous = np.zeros_like(current)
-    # Single precision holds the weaker vectors only while the strongest has not outgrown them.
-    largest = max(1.1, 0.7 / edge)
-    stride = max(1, int(np.log(300) / np.arccosh(largest)))
-    for done in range(1, FILTER_STEPS + 1):
-        reflect(current, previous)
-        current, previous = previous, current
-        if done % stride == 0 or done == FILTER_STEPS:
-            whitening = _whitening(current)
-            current = current @ whitening
-            previous = previous @ whitening
+    def gram(left: Block, right: Block) -> NDArray[np.float64]:
+        def rows(span: tuple[int, int]) -> Block:
+            return left[:, None, slice(*span)].swapaxes(2, 3) @ right[:, slice(*span)]
+
+        blocks = np.sum(list(each(rows, spans)), axis=0, dtype=np.float64)
+        return blocks.swapaxes(1, 2).reshape(panels * LANES, -1)
+
+    def rotate(rotation: NDArray[np.floating], *blocks: Block) -> None:
+        def rows(span: tuple[int, int]) -> None:
+            for first, block in product(range(*span, ROWS_IN_CACHE), blocks):
+                part = block[:, first : min(first + ROWS_IN_CACHE, span[1])]
+                turned = _side_by_side(part) @ rotation.astype(np.float32)
+                part[:] = turned.reshape(-1, panels, LANES).swapaxes(0, 1)
+
+        list(each(rows, spans))
+
+    current, previous = _aligned_zeros(panels, n), _aligned_zeros(panels, n)
+    signs = np.frombuffer(np.random.default_rng(0).bytes(current.size), np.int8)
+    np.multiply(signs.reshape(current.shape), np.float32(1 / (74 * n**0.5)), out=current)
+    # Single precision holds the weaker vectors only until the strongest has outgrown them by about
+    # MAX_GROWTH. No eigenvalue is above 1 / edge, and later rounds go by the growth seen.
+    rate, done, outgrown = np.arccosh(max(1 / edge, 1.1)), 0, 1.0
+    while done < FILTER_STEPS and outgrown < ENOUGH_GROWTH:
+        steps = int(np.clip(np.log(MAX_GROWTH) / rate, 1, min(8, FILTER_STEPS - done)))
+        for _ in range(steps):
+            reflect(current, previous)
+            current, previous = previous, current
+        whitening, growth = _whitening(gram(current, current))
+        rotate(whitening, current, previous)
+        done += steps
+        outgrown *= max(growth[-wanted], 1) if wanted and done > steps else 1
+        rate = max(np.log(growth[-1]) / steps, 0.1) if growth[-1] > 10 and done > steps else rate
     if not signed:
         # The filter cannot tell the two ends of the bulk apart. M + I removes the lower one.
         np.multiply(current, -2, out=previous)
         reflect(current, previous)
-        current = previous @ _whitening(previous)
+        current, previous = previous, current
     previous[:] = 0
     reflect(current, previous)
-    values, rotation = _by_size(*np.linalg.eigh(current.T @ previous / 2))
-    return Spectrum(values, current @ rotation)
+    whitening, _ = _whitening(gram(current, current))
+    values, turn = _by_size(*np.linalg.eigh(whitening.T @ gram(current, previous) @ whitening / 2))
+    del previous
+    rotate(whitening @ turn, current)
+    return Spectrum(values, _side_by_side(current))
+
+
+def _aligned_zeros(panels: int, n: int) -> Block:
+    """Vectors in panels, laid out so that a node's row of one panel is one cache line."""
+    space = np.zeros((panels * n + 1) * LANES, np.float32)
+    skip = -space.ctypes.data // space.itemsize % LANES
+    return space[skip : skip + panels * n * LANES].reshape(panels, n, LANES)
+
+
+def _side_by_side(panels: Block) -> Block:
+    return panels.swapaxes(0, 1).reshape(panels.shape[1], -1)
 
 
 def _bulk_edge(network: Network, entries: Block) -> float:
@@ -88,10 +135,11 @@ def unexplained(network: Network) -> float:
     return float(1 - explained / np.square(network.weights).sum(dtype=np.float64))
 
 
-def _whitening(block: Block) -> Block:
-    """The matrix that makes the block's columns orthonormal, even if some are nearly dependent."""
-    values, vectors = np.linalg.eigh((block.T @ block).astype(np.float64))
-    return (vectors / np.sqrt(np.maximum(values, 1e-7 * values[-1]))).astype(np.float32)
+def _whitening(gram: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The matrix that makes vectors orthonormal, even nearly dependent ones, and their lengths."""
+    squares, axes = np.linalg.eigh(gram)
+    lengths = np.sqrt(np.maximum(squares, 1e-7 * squares[-1]))
+    return axes / lengths, lengths
 
 
 def _by_size(values: NDArray[np.floating], vectors: NDArray[np.floating]) -> Spectrum:
@@ -109,13 +157,8 @@ def _reflect(
     first: int,
     last: int,
 ) -> None:
-    """One step of the Chebyshev recurrence on some rows: ``previous = 2 M current - previous``."""
-    width = current.shape[1]
+    """A step of the Chebyshev recurrence on some rows: ``previous = entries @ current - previous``."""
     for i in range(first, last):
-        row = previous[i]
-        for column in range(width):
-            row[column] = -row[column]
+        add_row(previous, i, previous, i, -2.0)
         for edge in range(indptr[i], indptr[i + 1]):
-            entry, other = entries[edge] + entries[edge], current[neighbours[edge]]
-            for column in range(width):
-                row[column] += entry * other[column]
+            add_row(previous, i, current, neighbours[edge], entries[edge])

@@ -1,0 +1,51 @@
+"""Two processor instructions that numba does not reach by itself. Neither checks bounds."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 16
+"""The single-precision numbers in one cache line."""
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:
+    """The address of a row or element, given as an array followed by an index."""
+    array = context.make_array(signature.args[position])(context, builder, arguments[position])
+    stride = builder.extract_value(array.strides, 0)
+    return cgutils.pointer_add(builder, array.data, builder.mul(arguments[position + 1], stride))
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """``prefetch(array, index)`` asks for that element to be cached. Any index is safe."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.bitcast(_address(context, builder, signature, arguments, 0), pointer)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
+
+    return types.void(array, types.intp), build
+
+
+@intrinsic
+def add_row(_: Any, target: Any, i: Any, source: Any, j: Any, factor: Any) -> Any:
+    """``target[i] += source[j] * factor``, for contiguous rows of `LANES` float32."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        row = ir.VectorType(ir.FloatType(), LANES)
+        to, of = (
+            builder.bitcast(_address(context, builder, signature, arguments, at), row.as_pointer())
+            for at in (0, 2)
+        )
+        factors = builder.insert_element(row(None), arguments[4], cgutils.int32_t(0))
+        first_lane = ir.VectorType(cgutils.int32_t, LANES)(None)
+        factors = builder.shuffle_vector(factors, factors, first_lane)
+        scaled = builder.fmul(builder.load(of, align=4), factors)
+        builder.store(builder.fadd(builder.load(to, align=4), scaled), to, align=4)
+
+    return types.void(target, types.intp, source, types.intp, types.float32), build
