@@ -231,4 +231,4 @@ def _fit(
                     target, network, paths, model.dispersion, plan.warmup, seeds, workers
                 )
             del network
-        return stack, *sample(target, plan, seeds, workers)
+        return stack, *sample(target, plan, k is not None, seeds, workers)

@@ -62,7 +62,7 @@ def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Wor
 
 
 def sample(
-    target: Target, plan: Plan, seeds: list[np.random.SeedSequence], workers: Workers
+    target: Target, plan: Plan, k_given: bool, seeds: list[np.random.SeedSequence], workers: Workers
 ) -> tuple[Samples, Summary]:
     """Run the chains. If they disagree and the length was left to us, try twice more."""
     legs = [Leg(chain, seed, plan.warmup, plan.draws) for chain, seed in enumerate(seeds)]
@@ -72,7 +72,7 @@ def sample(
         with stage("sweeps"):
             samples, endings = run_legs(target, legs, workers)
         with stage("summary"):
-            summary = summarise(samples, plan.estimate)
+            summary = summarise(samples, plan.estimate, k_given)
         if summary.converged or not plan.may_extend or not thins:
             return samples, summary
         del samples, summary

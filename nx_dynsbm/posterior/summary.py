@@ -20,6 +20,8 @@ _REALIGNMENTS = 2
 _PIVOT_CANDIDATES = 16
 _PIVOT_UNITS = 64
 _FUSED_OFTEN = 0.25
+_FILLED = 1.0
+"""How many of its members a draw must keep in a community, on average, to fill it."""
 
 
 class Summary(NamedTuple):
@@ -46,7 +48,7 @@ class _Poll(NamedTuple):
     votes: Votes
 
 
-def summarise(samples: Samples, estimate: str = "auto") -> Summary:
+def summarise(samples: Samples, estimate: str = "auto", k_given: bool = False) -> Summary:
     """Choose a partition of the units, and align every draw to it.
 
     Parameters
@@ -56,6 +58,9 @@ def summarise(samples: Samples, estimate: str = "auto") -> Summary:
         "marginal", which "auto" stands for, gives each unit its most probable community. "dahl"
         is the draw nearest to the co-assignment matrix. "vi" seeks the least expected variation
         of information.
+    k_given : bool
+        Whether the user asked for this many communities. The marginal estimate then keeps one that
+        the draws fill, even if it is the most probable community of no unit.
     """
     if estimate not in ESTIMATES:
         raise ValueError(f"estimate must be one of {ESTIMATES}, not {estimate!r}.")
@@ -64,7 +69,7 @@ def summarise(samples: Samples, estimate: str = "auto") -> Summary:
     if estimate == "dahl":
         poll = _poll(samples, runs, losses.central_draw(runs, draws, losses.squares(units)))
     else:
-        poll = _marginal(samples, runs)
+        poll = _marginal(samples, runs, k_given)
     if estimate == "vi":
         poll = _least_vi(samples, runs, poll)
 
@@ -74,7 +79,7 @@ def summarise(samples: Samples, estimate: str = "auto") -> Summary:
     return Summary(poll.labels, confidence, agreement, runs, poll.alignment)
 
 
-def _marginal(samples: Samples, runs: Runs) -> _Poll:
+def _marginal(samples: Samples, runs: Runs, k_given: bool) -> _Poll:
     poll = _poll(samples, runs, _pivot(samples))
     # Where the pivot fuses two communities that most draws keep apart, the members of one are
     # mostly unmatched. They get a community of their own, which the next poll may dissolve.
@@ -82,11 +87,23 @@ def _marginal(samples: Samples, runs: Runs) -> _Poll:
     homeless = 2 * poll.votes.unmatched > draws
     labels = np.where(homeless, poll.labels + communities, poll.votes.favourite)
     for _ in range(_REALIGNMENTS):
+        labels = _keep_filled(poll, labels) if k_given else labels
         if np.array_equal(labels, poll.labels):
             break
         poll = _poll(samples, runs, labels, poll)
         labels = poll.votes.favourite
     return poll
+
+
+def _keep_filled(poll: _Poll, labels: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Leave the firmer half of its members in a well-filled community that `labels` empties."""
+    draws, communities = poll.alignment.host.shape
+    support = np.bincount(poll.labels, poll.votes.own)
+    emptied = np.bincount(labels, minlength=communities)[:communities] == 0
+    firm = poll.votes.own >= (support / np.bincount(poll.labels))[poll.labels]
+    return np.where(
+        (emptied & (support >= _FILLED * draws))[poll.labels] & firm, poll.labels, labels
+    )
 
 
 def _least_vi(samples: Samples, runs: Runs, marginal: _Poll) -> _Poll:

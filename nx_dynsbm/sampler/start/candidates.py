@@ -57,7 +57,7 @@ def guess_partitions(
         for _ in range(3):
             labels, fitted = agglomerate(network, resolution, rng, pause)
             guesses.append(limit_communities(labels, MAX_COMMUNITIES // 2))
-            if abs(np.log(fitted / resolution)) < 0.3:
+            if abs(np.log(fitted / resolution)) < 0.3 or (k and labels.max() + 1 >= k):
                 break
             resolution = fitted
     return guesses

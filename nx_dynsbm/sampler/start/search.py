@@ -15,6 +15,8 @@ from .candidates import limit_communities
 
 SPLIT_SCANS = 10
 SETTLING_SWEEPS = 3
+HASTY_MERGES = 16
+"""With this many merges to go before K is reached, second-best partners will do."""
 ALL_PAIRS = 40
 """Up to this many communities, every pair is considered for a merge."""
 
@@ -136,8 +138,9 @@ def _best_merges(
     for index, a, b in zip(order.tolist(), *pairs[:, order].tolist(), strict=True):
         if a not in taken and b not in taken and len(chosen) < count:
             chosen.append(index)
-        # A block whose best partner is taken waits for the next round.
-        taken.update((a, b))
+            taken.update((a, b))
+        elif least > -np.inf or count < HASTY_MERGES:
+            taken.update((a, b))  # Its best partner is taken, so it waits for the next round.
     return pairs[:, chosen], gains[chosen]
 
 
@@ -159,7 +162,8 @@ def _merge_candidates(chain: Chain) -> tuple[NDArray[np.int64], NDArray[np.float
     else:
         by_size = blocks[np.argsort(sizes[blocks], kind="stable")]
         one, other = np.r_[rows, by_size[1:]], np.r_[between.neighbours, by_size[:-1]]
-    codes = np.unique((np.minimum(one, other) * room + np.maximum(one, other))[one != other])
+    codes = np.sort((np.minimum(one, other) * room + np.maximum(one, other))[one != other])
+    codes = codes[np.diff(codes, prepend=-1) > 0]
     found = np.searchsorted(codes, linked)
     wanted = np.append(codes, -1)[found] == linked
     links = np.bincount(found[wanted], between.weights[wanted], len(codes)).astype(np.float64)

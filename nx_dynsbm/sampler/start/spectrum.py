@@ -61,7 +61,9 @@ def leading_spectrum(
     def reflect(current: Block, previous: Block) -> None:
         def rows(job: tuple[int, tuple[int, int]]) -> None:
             panel, span = job
-            _reflect(network.indptr, network.neighbours, entries, current[panel], previous[panel], *span)
+            _reflect(
+                network.indptr, network.neighbours, entries, current[panel], previous[panel], *span
+            )
 
         list(each(rows, product(range(panels), spans)))
 
