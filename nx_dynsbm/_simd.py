@@ -3,9 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # It changes the signature, which mypy cannot follow.
 
 LANES = 16
 """The single-precision numbers in one cache line."""

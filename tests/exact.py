@@ -142,14 +142,15 @@ def partition_prior(sizes, model, k, empty):
     elif bernoulli:
         alpha = 100 * k if k else 1
     else:
-        alpha = 1000 ** ((np.arange(200) + 0.5) / 200)  # log-uniform from 1 to 1000
+        least = 4 if k else 1
+        alpha = least * (1000 / least) ** ((np.arange(200) + 0.5) / 200)  # log-uniform to 1000
     total = 0.0
     for count in [k] if k else range(1, n + 1):
         if empty is None or count == len(sizes) + empty:
             # Nodes pick labels one by one, from Polya's urn.
             chance = math.prod(alpha + earlier for size in sizes for earlier in range(size))
             chance = chance / math.prod(count * alpha + earlier for earlier in range(n))
-            weight = stats.poisson.pmf(count, 1) if bernoulli and not k else 1
+            weight = stats.poisson.pmf(count, 1) if bernoulli else 1 / (count * (count + 1))
             total += weight * math.perm(count, len(sizes)) * np.mean(chance)
     return total
 

@@ -1,7 +1,7 @@
 """How much more, or less, the weights scatter than Poisson counts would."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,7 +109,7 @@ class _Residuals:
         return _Fit(residual / network.strength.sum(), gain, description)
 
     def _by_cell(
-        self, totals: NDArray[np.float64], partner: NDArray[np.int64], itself: NDArray[np.float64]
+        self, totals: NDArray[Any], partner: NDArray[np.int64], itself: NDArray[Any]
     ) -> NDArray[np.float64]:
         """Sum a product over each cell's ordered pairs, from its factors' totals by block."""
         if self.full:

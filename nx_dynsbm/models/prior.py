@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 # Families of likelihood.
 POISSON, BERNOULLI, DOMINANT = range(3)
-# Priors on K. HEAVY_TAIL is 1 / (K (K + 1)). PINNED is that with no empty community, for the search.
+# Priors on K. HEAVY_TAIL is 1 / (K (K + 1)). The search uses PINNED: that, with no community empty.
 GIVEN, HEAVY_TAIL, UNIT_POISSON, PINNED = range(4)
 
 MAX_COMMUNITIES = 32_000

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._jit import inlined, step
-from .prior import HEAVY_TAIL, GIVEN, PINNED, UNIT_POISSON, Record
+from .prior import GIVEN, HEAVY_TAIL, PINNED, UNIT_POISSON, Record
 from .variates import Stream, gamma, uniform
 
 COUNT_STEPS = 4

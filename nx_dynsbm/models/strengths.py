@@ -52,7 +52,7 @@ def damp(
 
 
 def damping_power(ordered: NDArray[np.floating], variation: float) -> float:
-    """The largest power up to 1, in steps of 1/256, that keeps sorted weights within `variation`."""
+    """The largest power up to 1, to 1/256, that keeps sorted weights within `variation`."""
     weights = ordered[:: 1 + len(ordered) // 20_000]
 
     def mild(power: float) -> bool:

@@ -75,7 +75,7 @@ class Chain:
         stride = max(1, CALL_WORK // (self.network.size + (n + 20 * top) * min(top, width)))
         for first in range(0, count, stride):
             self.pause()
-            part = Log(*(array[first : first + stride] for array in log))
+            part = log.rows(slice(first, first + stride))
             updated = run_sweeps(self.network, self.state, self.screen, part)
             self._tend_screen(updated, len(part.traces))
         return log
@@ -123,12 +123,13 @@ class Chain:
     def _settle(self, position: Position, spare: int) -> None:
         """Build the state, with room for at least `spare` more communities."""
         prior = position.prior[0]
-        k = max(int(prior["k"]), np.count_nonzero(np.bincount(position.labels)))
-        room = k if prior["count_prior"] == GIVEN else min(k + spare + 40, prior["k_limit"])
+        k = max(int(prior["k"]), int(np.count_nonzero(np.bincount(position.labels))))
+        room = k if prior["count_prior"] == GIVEN else min(k + spare + 40, int(prior["k_limit"]))
         room = max(room, int(position.labels.max()) + 1)
         self.state = one_community(self.network, position.prior, position.stream, room)
         self.screen = open_screen(self.network, self.state)
-        self._waste, self._fresh = np.inf, None
+        self._waste = np.inf
+        self._fresh: float | None = None
         self.assign(position.labels)
         self.state.prior["k"] = k
         if prior["family"] == DOMINANT:

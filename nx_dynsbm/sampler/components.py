@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._jit import kernel
+from .._jit import kernel, wide
 from ..models.network import Network
 from ..models.variates import uniform
 from .merge_split import SHIFT, fuse
@@ -53,7 +53,7 @@ def move_components(
     """Offer each undivided component a block drawn by share, given the last sweep's parameters."""
     for index in range(len(components.start) - 1):
         members = components.members[components.start[index] : components.start[index + 1]]
-        old, new = np.int64(state.labels[members[0]]), block_at(state, uniform(state.stream))
+        old, new = wide(state.labels[members[0]]), block_at(state, uniform(state.stream))
         movable = new != old and state.shares[0, new] > 0.0
         for position in range(len(members)):
             movable &= state.labels[members[position]] == old

@@ -1,12 +1,13 @@
 """Run chains from their start to their kept draws."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .samples import Samples
-from .sweep import Log
+from .sweep import TRACES, Log
 from .workers import Monitor, Workers
 
 BATCH = 10
@@ -72,19 +73,21 @@ def run_legs(target: Target, legs: list[Leg], workers: Workers) -> tuple[Samples
     """Run one leg for each chain."""
     first = legs[0]
     sweeps = first.warmup + first.draws * first.thin
-    logs, endings = map(list, zip(*workers.run(_run_leg, [(target, leg) for leg in legs], sweeps)))
-    logs = [batch for batches in logs for batch in batches]
-    log = _join(logs)
-    by_chain = Log(*(part.reshape(len(legs), first.draws, *part.shape[1:]) for part in log))
-    traces = dict(zip(target.trace_names, np.moveaxis(by_chain.traces, 2, 0), strict=True))
-    if by_chain.rates.shape[3] > 1:
-        inside, between = by_chain.rates.diagonal(axis1=2, axis2=3), by_chain.rates
+    results = workers.run(_run_leg, [(target, leg) for leg in legs], sweeps)
+    logs = [log for batches, _ in results for log in batches]
+    endings = [ending for _, ending in results]
+    del results
+    parts: Sequence[NDArray[Any]] = _join(logs)
+    labels, rates, shares, traces = (
+        np.reshape(part, (len(legs), first.draws, *np.shape(part)[1:])) for part in parts
+    )
+    if rates.shape[3] > 1:
+        inside, between = rates.diagonal(axis1=2, axis2=3), rates
     else:
-        inside = by_chain.rates[..., 0]
-        between = by_chain.traces[..., 3, None, None].astype(np.float32)
-    named = {name: trace for name, trace in traces.items() if name}
-    labels = by_chain.labels.view(np.int16)
-    return Samples(labels, inside, between, by_chain.shares, named, target.poisson), endings
+        inside = rates[..., 0]
+        between = traces[..., TRACES.index("between_rate"), None, None].astype(np.float32)
+    named = {name: traces[..., at] for at, name in enumerate(target.trace_names) if name}
+    return Samples(labels.view(np.int16), inside, between, shares, named, target.poisson), endings
 
 
 def _run_leg(task: tuple[Target, Leg], monitor: Monitor) -> tuple[list[Log], Ending]:
@@ -99,8 +102,7 @@ def _run_leg(task: tuple[Target, Leg], monitor: Monitor) -> tuple[list[Log], End
         if leg.thin == 1:
             log = walker.advance(len(kept), kept)
         else:
-            log = walker.advance(len(kept) * leg.thin)
-            log = Log(*(part[leg.thin - 1 :: leg.thin] for part in log))
+            log = walker.advance(len(kept) * leg.thin).rows(slice(leg.thin - 1, None, leg.thin))
             kept[:] = log.labels
         logs.append(_trimmed(log)._replace(labels=kept))
         monitor.sweeps += len(kept) * leg.thin
@@ -111,22 +113,23 @@ def _run_leg(task: tuple[Target, Leg], monitor: Monitor) -> tuple[list[Log], End
 def _trimmed(log: Log) -> Log:
     """A copy of the log's parameters, without the spare blocks."""
     top = int(log.shares.nonzero()[1].max()) + 1
-    parts = log.labels[:, :0], log.rates[:, :top, :top], log.shares[:, :top], log.traces
-    return Log(*(part.copy() for part in parts))
+    rates, shares = log.rates[:, :top, :top].copy(), log.shares[:, :top].copy()
+    return Log(log.labels[:, :0].copy(), rates, shares, log.traces)
+
+
+def _blank(rows: int, parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Zeros with these many rows, as wide as the widest part."""
+    widths = map(max, zip(*(part.shape[1:] for part in parts), strict=True))
+    return np.zeros((rows, *widths), parts[0].dtype)
 
 
 def _join(logs: list[Log]) -> Log:
     """Concatenate logs, padding with zeros. The list is emptied, to free memory on the way."""
     rows = sum(len(log.traces) for log in logs)
-    joined = Log(
-        *(
-            np.zeros((rows, *map(max, zip(*(part.shape[1:] for part in parts)))), parts[0].dtype)
-            for parts in zip(*logs)
-        )
-    )
+    joined = [_blank(rows, parts) for parts in zip(*logs, strict=True)]
     while logs:
-        log = logs.pop()
-        rows -= len(log.traces)
-        for whole, part in zip(joined, log, strict=True):
+        parts: Sequence[NDArray[Any]] = logs.pop()
+        rows -= len(parts[0])
+        for whole, part in zip(joined, parts, strict=True):
             whole[rows:][tuple(map(slice, part.shape))] = part
-    return joined
+    return Log(*joined)

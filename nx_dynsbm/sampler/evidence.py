@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._jit import inlined, kernel, step
 from ..models import family, sizes
+from ..models.prior import Record
 from .state import State
 
 
@@ -54,7 +55,7 @@ def merge_gain(state: State, directed: int, a: int, b: int, links: float) -> flo
 
 @step
 def _pooling_gain(
-    prior: np.void, one: np.void, other: np.void, links: float, pairs: float, decay: float
+    prior: Record, one: Record, other: Record, links: float, pairs: float, decay: float
 ) -> float:
     """What two cells gain by becoming one, together with further links and pairs."""
     links += one.links + other.links

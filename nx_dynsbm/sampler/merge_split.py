@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._jit import inlined, kernel, step
+from .._jit import inlined, kernel, step, wide
 from ..models import diagonally_dominant, family
 from ..models.network import Network
 from ..models.prior import DOMINANT, GIVEN
@@ -25,9 +25,9 @@ from .state import State
 
 # What a scan does with each member. It moves it to its target, and also sums nothing, the log odds
 # of block a over block b, or the log chance of drawing that target; or it does draw one.
-PLACE, SHIFT, SCORE, DRAW = np.arange(4)
+PLACE, SHIFT, SCORE, DRAW = map(wide, range(4))
 # What to do with the rates of the two blocks.
-PLUG_IN, KEEP, REDRAW, RESTORE = np.arange(4)
+PLUG_IN, KEEP, REDRAW, RESTORE = map(wide, range(4))
 
 
 class Scratch(NamedTuple):
@@ -62,7 +62,7 @@ def merge_or_split(
     dominant, changes_k, accepted = prior.family == DOMINANT, prior.count_prior != GIVEN, 0
     for attempt in range(len(thresholds)):
         i, j = anchors[0, attempt], anchors[1, attempt]
-        a, b = np.int64(labels[i]), np.int64(labels[j])
+        a, b = wide(labels[i]), wide(labels[j])
         splitting = a == b
         if splitting:
             if (prior.k == prior.k_limit) if changes_k else (prior.k == state.summary[0].occupied):
@@ -133,9 +133,9 @@ def scan(
     """Visit the members in turn. Return the log chance of the outcome, and how many moved."""
     log_chance, moved = 0.0, 0
     for position in range(len(members)):
-        prefetch_links(network, np.int64(members[min(position + 4, len(members) - 1)]))
-        i = np.int64(members[position])
-        old, new = np.int64(state.labels[i]), np.int64(target[i])
+        prefetch_links(network, wide(members[min(position + 4, len(members) - 1)]))
+        i = wide(members[position])
+        old, new = wide(state.labels[i]), wide(target[i])
         if mode == PLACE and new == old:
             continue
         count = count_links(network, state, i)
@@ -191,7 +191,7 @@ def _cut(network: Network, state: State, members: NDArray[np.uint32], a: int, b:
     smaller, larger = (a, b) if state.sizes[a] < state.sizes[b] else (b, a)
     links = 0.0
     for position in range(len(members)):
-        i = np.int64(members[position])
+        i = wide(members[position])
         if state.labels[i] == smaller:
             for edge in range(network.indptr[i], network.indptr[i + 1]):
                 links += network.weights[edge] * (state.labels[network.neighbours[edge]] == larger)
@@ -213,17 +213,18 @@ def _launch(
         goal = 0.0 if style < 0.2 else goal * uniform(stream)
     queue[0], done, size = members[1], 0, 1
     while done < size < goal:
-        i = np.int64(queue[done])
+        i = wide(queue[done])
         done += 1
         first, last = network.indptr[i], network.indptr[i + 1]
         for edge in range(first, last):
             node = network.neighbours[edge]
             free = state.labels[node] == a or state.labels[node] == b
-            if free and target[node] == a and node != members[0] and size < goal:
-                # Edges lighter than the node's mean are followed less often.
-                if uniform(stream) * network.strength[i] < network.weights[edge] * (last - first):
-                    target[node], queue[size] = b, node
-                    size += 1
+            free = free and target[node] == a and node != members[0] and size < goal
+            # Edges lighter than the node's mean are followed less often.
+            heft = network.weights[edge] * (last - first) / network.strength[i]
+            if free and uniform(stream) < heft:
+                target[node], queue[size] = b, node
+                size += 1
 
 
 @step

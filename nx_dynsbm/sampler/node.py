@@ -1,8 +1,6 @@
 """What one node's update is made of: count its links, score the blocks, move it."""
 
-import numpy as np
-
-from .._jit import inlined
+from .._jit import inlined, wide
 from .._simd import prefetch
 from ..models.network import Network
 from .state import State
@@ -21,11 +19,11 @@ def enlist(state: State, count: int, block: int) -> int:
 def count_links(network: Network, state: State, i: int) -> int:
     """List node i's own block, then those that it links to, and fill in `links_to`."""
     labels, links_to = state.labels, state.links_to
-    first, last = np.int64(network.indptr[i]), np.int64(network.indptr[i + 1])
-    count, top = enlist(state, np.int64(0), np.int64(labels[i])), state.summary[0].top
+    first, last = wide(network.indptr[i]), wide(network.indptr[i + 1])
+    count, top = enlist(state, wide(0), wide(labels[i])), state.summary[0].top
     few_blocks = 4 * top < last - first
     for edge in range(first, last):
-        block = np.int64(labels[network.neighbours[edge]])
+        block = wide(labels[network.neighbours[edge]])
         if few_blocks:
             # Most links then go to the same block. Two sums halve the wait for each addition.
             links_to[edge & 1, block] += network.weights[edge]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._jit import inlined, kernel
+from .._jit import inlined, kernel, wide
 from ..models.network import Network, row_sums
 from .node import clear_links, count_links, pressure_on, score_blocks
 from .state import State, private
@@ -80,7 +80,7 @@ def rebase(network: Network, state: State, screen: Screen) -> float:
 def _measure_odds(network: Network, state: State, screen: Screen) -> float:
     full, summary, entropy = state.prior[0].full, state.summary[0], 0.0
     for i in range(len(state.labels)):
-        own, watch = state.labels[i], screen.watch[i]
+        own, watch = wide(state.labels[i]), screen.watch[i]
         count = count_links(network, state, i)
         score_blocks(network, state, i, count)
         rivals, unlisted = 0.0, 1.0

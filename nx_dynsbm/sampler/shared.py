@@ -145,7 +145,7 @@ class Walker(Chain):
         if count:
             self._credit -= count
             anchors = draw_anchors(self.network, count, self._rng)
-            thresholds = -self._rng.standard_exponential(anchors.shape[1])
+            thresholds = -self._rng.standard_exponential(len(anchors[0]))
             self.merge_or_split(anchors, thresholds, SCANS)
         log = self.sweep(sweeps, labels)
         if len(self._components.members):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._jit import inlined, kernel
+from .._jit import inlined, kernel, wide
 from ..models import sizes
 from ..models.network import Network
 from ..models.variates import uniform
@@ -31,6 +31,9 @@ class Log(NamedTuple):
     shares: NDArray[np.float32]
     traces: NDArray[np.float64]
     """``(sweeps, len(TRACES))``."""
+
+    def rows(self, part: slice) -> "Log":
+        return Log(self.labels[part], self.rates[part], self.shares[part], self.traces[part])
 
 
 @kernel
@@ -73,7 +76,7 @@ def _sweep(network: Network, state: State, screen: Screen) -> int:
         if surely_stays(state, screen, i, chance):
             continue
         updated += 1
-        old = state.labels[i]
+        old = wide(state.labels[i])
         new, count = _draw_label(network, state, i, chance, screen.watch[i].exposure)
         if new != old:
             move(network, state, i, new)
@@ -113,7 +116,7 @@ def _draw_label(
         for position in range(1, count):
             best = max(best, state.score[0, listed[position]])
         if exceeds(chance / count, best - state.score[0, listed[0]]):
-            return int(listed[0]), count
+            return wide(listed[0]), count
         best = max(best, state.score[0, listed[0]])
         total = envelope = math.exp(log_envelope - best)
         for position in range(count):
@@ -124,9 +127,9 @@ def _draw_label(
             for position in range(1, count):
                 point -= odds[position]
                 if point < 0.0:
-                    return int(listed[position]), count
+                    return wide(listed[position]), count
             if point >= envelope:
-                return int(listed[0]), count
+                return wide(listed[0]), count
             block = block_at(state, point / envelope)
             if not state.is_listed[block] and state.shares[0, block]:
                 excess = pressure_on(network, state, i, block) + log_envelope

@@ -42,7 +42,7 @@ def agglomerate(
         groups = compact(_local_optimum(links, strength, resolution / volume, rng, pause))
         if groups.max() + 1 == len(strength):
             break
-        links, strength = contract(links, groups), np.bincount(groups, strength)
+        links, strength = contract(links, groups), np.bincount(groups, strength).astype(np.float64)
         labels = groups[labels]
     cut = links.weights.sum(dtype=np.float64)
     expected = ((strength**2).sum() - (network.strength**2).sum()) / volume

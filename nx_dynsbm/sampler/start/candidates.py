@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 from ...models.network import Network
 from ...models.prior import MAX_COMMUNITIES
+from ..chain import Labels
 from .agglomerate import agglomerate, compact
 from .directions import cluster_directions
 from .spectrum import Map, Spectrum, leading_spectrum
-
-Labels = NDArray[np.uint32]
 
 OUTLIER = 1.02
 """An eigenvalue this far above the noise is taken for a community."""
@@ -43,7 +42,8 @@ def guess_partitions(
     """One or more partitions. They may have more or fewer than `k` communities."""
     if not len(network.weights) or k == 1:
         return [np.zeros(len(network.strength), np.uint32)]
-    guesses, doubt = [], True
+    guesses: list[Labels] = []
+    doubt = True
     if spectrum is not None:
         usable = np.flatnonzero(full | (spectrum.values > 0))
         outliers = int((np.abs(spectrum.values[usable]) > OUTLIER).sum())

@@ -134,7 +134,7 @@ def _best_merges(
     merge_gains(chain.state, chain.network.directed, pairs, links, gains)
     order = np.argsort(-gains, kind="stable")[: min(8 * count - 7, (gains > least).sum())]
     taken: set[int] = set()
-    chosen = []
+    chosen: list[int] = []
     for index, a, b in zip(order.tolist(), *pairs[:, order].tolist(), strict=True):
         if a not in taken and b not in taken and len(chosen) < count:
             chosen.append(index)

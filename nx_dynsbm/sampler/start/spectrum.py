@@ -71,7 +71,7 @@ def leading_spectrum(
         def rows(span: tuple[int, int]) -> Block:
             return left[:, None, slice(*span)].swapaxes(2, 3) @ right[:, slice(*span)]
 
-        blocks = np.sum(list(each(rows, spans)), axis=0, dtype=np.float64)
+        blocks = np.array(list(each(rows, spans)), np.float64).sum(axis=0)
         return blocks.swapaxes(1, 2).reshape(panels * LANES, -1)
 
     def rotate(rotation: NDArray[np.floating], *blocks: Block) -> None:
@@ -159,7 +159,7 @@ def _reflect(
     first: int,
     last: int,
 ) -> None:
-    """A step of the Chebyshev recurrence on some rows: ``previous = entries @ current - previous``."""
+    """The Chebyshev recurrence on some rows: ``previous = entries @ current - previous``."""
     for i in range(first, last):
         add_row(previous, i, previous, i, -2.0)
         for edge in range(indptr[i], indptr[i + 1]):
