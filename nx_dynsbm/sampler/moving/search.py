@@ -16,8 +16,9 @@ from ..chain import Labels, Position
 from ..start.agglomerate import compact
 from ..start.search import new_stream, relax, search
 from .chain import PathChain, stays, switched
+from .pooling import pool
 from .spans import adopt_best_span
-from .units import Paths, pool
+from .units import Paths
 
 FIRST_SWEEPS, LATER_SWEEPS = 8, 4
 ROUNDS = 8

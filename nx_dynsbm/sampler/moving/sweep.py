@@ -120,7 +120,7 @@ def log_prior_by_period(
 
 @inlined
 def cheap_exp(x: float) -> float:
-    """exp(x) from `LEAST_SCORE` to `MODERATE`, by arithmetic that vectorises: a series, then squaring."""
+    """exp(x) from `LEAST_SCORE` to `MODERATE`, by a series and squaring, which vectorise."""
     x *= 2.0**-10
     y = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
     y = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * y)))

@@ -13,20 +13,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ...layers import LayerStack
-from ...models.network import Network, build_network, pooled_exposure
+from ...models.network import Network, build_network
 from ...models.strengths import damp
+from .exposure import strength_exposure
 
 IDLE_RATIO, IDLE_ALLOWANCE = 8, 200_000
 """Without turnover every node is exposed in every period. Snapshots are joined into periods to keep
 those exposures within this multiple of the appearances with links, or else within the allowance."""
-
-LEAST_POOLING = 0.25
-"""Without turnover, the least weight of the pooled strength. With none, a snapshot that is one
-clique would explain itself, and being active together would be no evidence."""
-
-LEAST_SPREAD = 0.5
-"""Activity is taken to vary at least this much. Where a node has enough links to tell, its label
-then follows where they go, and it does not flee its community for having few in one period."""
 
 
 class Paths(NamedTuple):
@@ -56,76 +49,25 @@ def lay_out(
 
     Neither network is tempered.
     """
-    n, (layer, source, target, weights) = len(stack.nodes), stack.edges()
-    period_of = np.arange(len(stack)) if turnover else _periods(stack, layer, source, target)
-    width = int(period_of[-1]) + 1
-    # A key is node * width + period. A node with no link at all still needs one unit.
-    ends = np.r_[source, target].astype(np.int64)
-    unlinked = np.flatnonzero(np.bincount(ends, minlength=n) == 0)
-    keys, unit = np.unique(
-        np.r_[ends * width + np.tile(period_of[layer], 2), unlinked * width], return_inverse=True
-    )
-    start = np.searchsorted(keys, np.arange(n + 1) * width)
-
-    def unit_at(key: NDArray[np.int64]) -> NDArray[np.int64]:
-        return np.maximum(np.searchsorted(keys, key, "right") - 1, start[key // width])
-
+    period_of = np.arange(len(stack)) if turnover else _periods(stack)
+    n, width, sides = len(stack.nodes), int(period_of[-1]) + 1, 1 + stack.directed
+    # A key is node * width + period.
+    keys, links = _link_units(stack, period_of, _spread_over_time(stack, summed, poisson))
     listed = stack.present.astype(np.int64) * width + period_of.repeat(np.diff(stack.layer_start))
-    node, period = (part.astype(np.uint32) for part in np.divmod(keys, width))
-    follows = np.r_[False, node[1:] == node[:-1]]
-    # A node may have been idle at first by chance, as nodes are between their units.
-    idle = 1 - (follows.sum() + 1) / (np.diff(keys)[follows[1:]].sum() + 1)
-    founder = ~follows & (period <= np.log(0.1 / n) / np.log(idle + 1e-300))
-
-    weights = (
-        _spread_over_time(summed, source, target, weights) if poisson else np.ones(len(source))
-    )
-    pairs = unit[: len(ends)].astype(np.int32).reshape(2, -1)
-    links = sparse.csr_array((weights, tuple(pairs)), shape=(len(keys), len(keys)))
-    links = links if stack.directed else links + links.T
-
-    exposed, sides = np.sort(listed) if turnover else np.arange(n * width), 1 + stack.directed
-    owner, when = unit_at(exposed), exposed % width
+    exposed = np.sort(listed) if turnover else np.arange(n * width)
+    owner, cells = _unit_at(keys, exposed, width), np.divmod(exposed, width)
     if poisson:
-        own, noise = keys[owner] == exposed, (weights**2).sum() / (weights.sum() or 1) or 1
-        strengths = (own * links.sum(axis=axis)[owner] for axis in (1, 0)[:sides])
-        due = np.ones(len(own)) if turnover else _due(stack, own.reshape(n, width)).ravel()
-        least = 0 if turnover else LEAST_POOLING
-        columns = [_shrunk(each, exposed // width, when, due, noise, least) for each in strengths]
+        columns = strength_exposure(stack, links, owner, keys[owner] == exposed, cells, turnover)
     else:
-        columns = [np.sqrt(np.bincount(period_of))[when]] * sides
-    channels = (sides * when[:, None] + np.arange(sides)).ravel()
+        columns = [np.sqrt(np.bincount(period_of))[cells[1]]] * sides
+    channels = (sides * cells[1][:, None] + np.arange(sides)).ravel()
     layout = channels, sides * np.searchsorted(owner, np.arange(len(keys) + 1))
     exposure = sparse.csr_array(
         (np.column_stack(columns).ravel(), *layout), shape=(len(keys), sides * width)
     )
     exposure.eliminate_zeros()
     network = build_network(links, exposure, stack.directed)
-    place = (np.arange(len(keys)) - start[node]).astype(np.uint32)
-    steps = (place.repeat(np.diff(offsets)) for offsets in (network.indptr, network.channel_start))
-    shown = unit_at(listed).astype(np.uint32)
-    return network, Paths(start, node, period, follows, founder, shown, *steps, width)
-
-
-def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.int64]) -> Network:
-    """The network with time summed out, and one node for each group of some periods' units.
-
-    The groups are numbered in the order of the units.
-    """
-    n, sides = int(groups[-1]) + 1, 1 + network.directed
-    rows, group_of = _sent(network)[units], np.empty(len(network.strength), np.int32)
-    group_of[units] = groups
-    starts = rows.indptr[np.searchsorted(groups, np.arange(n + 1))]
-    links = sparse.csr_array((rows.data, group_of[rows.indices], starts), shape=(n, n))
-    links.sum_duplicates()
-    # Each group keeps its exposure to everyone, now on one channel a side.
-    totals = np.bincount(network.channels, network.exposure, network.n_channels)
-    channel = np.arange(len(totals))
-    met = totals[channel ^ network.directed, None] * np.eye(sides)[channel % sides]
-    exposure = as_matrix(network.exposure, network.channels, network.channel_start, len(totals))
-    reach = np.column_stack([np.bincount(groups, (exposure @ side)[units]) for side in met.T])
-    pooled = pooled_exposure(reach / np.sqrt(reach[:, 0].sum() or 1))
-    return build_network(links, pooled, bool(network.directed))
+    return network, _trace_paths(network, keys, _unit_at(keys, listed, width), width)
 
 
 def as_matrix(
@@ -136,38 +78,15 @@ def as_matrix(
     return sparse.csr_array(layout, shape=(len(start) - 1, width))
 
 
-def _sent(network: Network) -> sparse.csr_array:
+def sent_links(network: Network) -> sparse.csr_array:
     """The links from each row to each column."""
     sent = network.weights - network.incoming if network.directed else network.weights
     return as_matrix(sent, network.neighbours, network.indptr, len(network.strength))
 
 
-def _spread_over_time(
-    summed: Network,
-    source: NDArray[np.int32],
-    target: NDArray[np.int32],
-    weights: NDArray[np.float64] | None,
-) -> NDArray[np.float64]:
-    """Divide each pair's damped sum among its edges, so that a lasting tie is damped as a whole.
-
-    The edges' own weights are damped too, or one outlier would take the whole sum.
-    """
-    if not len(source):
-        return np.zeros(0)
-    weights = np.ones(len(source)) if weights is None else damp(weights, None)
-    links = _sent(summed)
-    sums = sparse.csr_array((weights, (source, target)), shape=links.shape)
-    return weights * links[source, target] / sums[source, target]
-
-
-def _periods(
-    stack: LayerStack,
-    layer: NDArray[np.int32],
-    source: NDArray[np.int32],
-    target: NDArray[np.int32],
-) -> NDArray[np.int64]:
+def _periods(stack: LayerStack) -> NDArray[np.int64]:
     """The period of each snapshot. One without links joins the period before it."""
-    n = len(stack.nodes)
+    n, (layer, source, target, _) = len(stack.nodes), stack.edges()
     edges = np.bincount(layer, minlength=len(stack))
     first = edges > 0
     if n * first.sum() > IDLE_ALLOWANCE:
@@ -178,40 +97,54 @@ def _periods(
     return np.maximum(first.cumsum() - 1, 0)
 
 
-def _due(stack: LayerStack, active: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """How far each node is expected to have links in each period, from 0 to 1.
+def _spread_over_time(stack: LayerStack, summed: Network, poisson: bool) -> NDArray[np.float64]:
+    """Divide each pair's damped sum among its edges, so that a lasting tie is damped as a whole.
 
-    A node that is idle while half of its partners are active is simply away. Only idleness that
-    it shares with them says anything about communities.
+    The edges' own weights are damped too, or one outlier would take the whole sum.
     """
-    idle = np.flatnonzero(~active.all(axis=1))
-    ties = stack.summed(weighted=False).astype(np.float32)
-    ties = (ties + ties.T if stack.directed else ties)[idle]
-    busy = ties @ active.astype(np.float32) / np.maximum(ties.sum(axis=1), 1)[:, None]
-    due = np.ones(active.shape, np.float32)
-    due[idle] = np.maximum(active[idle], 1 - 2 * busy)
-    return due
+    _, source, target, weights = stack.edges()
+    if not (poisson and len(source)):
+        return np.ones(len(source))
+    weights = np.ones(len(source)) if weights is None else damp(weights, None)
+    links = sent_links(summed)
+    sums = sparse.csr_array((weights, (source, target)), shape=links.shape)
+    return weights * links[source, target] / sums[source, target]
 
 
-def _shrunk(
-    strength: NDArray[np.float64],
-    node: NDArray[np.int64],
-    period: NDArray[np.int64],
-    due: NDArray[np.floating],
-    noise: float,
-    least_pooling: float,
-) -> NDArray[np.float64]:
-    """Exposures from each node's strength in each period, shrunk towards its pooled strength.
+def _link_units(
+    stack: LayerStack, period_of: NDArray[np.int64], weights: NDArray[np.float64]
+) -> tuple[NDArray[np.int64], sparse.csr_array]:
+    """The units' keys, and the links between them. A node with no link at all gets one unit."""
+    (layer, source, target, _), width = stack.edges(), period_of[-1] + 1
+    ends = [each * width + period_of[layer] for each in (source, target)]
+    unlinked = np.flatnonzero(np.bincount(np.r_[source, target], minlength=len(stack.nodes)) == 0)
+    keys = np.concatenate([*ends, unlinked * width])
+    keys.sort()
+    keys = keys[np.r_[True, keys[1:] != keys[:-1]]]
+    pairs = tuple(np.searchsorted(keys, each).astype(np.int32) for each in ends)
+    links = sparse.csr_array((weights, pairs), shape=(len(keys), len(keys)))
+    return keys, links if stack.directed else links + links.T
 
-    A strength scatters around its pooled expectation e with variance ``noise * e + spread * e^2``.
-    The first part is chance and the second a real change in activity, which alone is kept.
-    """
-    volume = np.bincount(period, strength)[period]
-    level = due * volume / np.maximum(np.bincount(period, due), 1e-300)[period]
-    usual = np.bincount(node, strength) / np.maximum(np.bincount(node, level), 1e-300)
-    expected = usual[node] * level
-    excess = ((strength - expected) ** 2).sum() - noise * expected.sum()
-    spread = max(excess / ((expected**2).sum() or 1), LEAST_SPREAD)
-    pooling = np.maximum(noise / (noise + spread * expected), least_pooling)
-    shrunk = strength + pooling * (expected - strength)
-    return shrunk * np.sqrt(volume) / np.maximum(np.bincount(period, shrunk), 1e-300)[period]
+
+def _unit_at(keys: NDArray[np.int64], wanted: NDArray[np.int64], width: int) -> NDArray[np.int64]:
+    """The unit that stands for each wanted key: its node's latest so far, or else its first."""
+    first = np.flatnonzero(np.diff(keys // width, prepend=-1))
+    return np.maximum(np.searchsorted(keys, wanted, "right") - 1, first[wanted // width])
+
+
+def _trace_paths(
+    network: Network, keys: NDArray[np.int64], shown: NDArray[np.int64], width: int
+) -> Paths:
+    node, period = (part.astype(np.uint32) for part in np.divmod(keys, width))
+    follows = np.r_[False, node[1:] == node[:-1]]
+    start = np.append(np.flatnonzero(~follows), len(keys))
+    # A node may have been idle at first by chance, as nodes are between their units.
+    idle = 1 - (follows.sum() + 1) / (np.diff(keys)[follows[1:]].sum() + 1)
+    founder = ~follows & (period <= np.log(0.1 / len(start)) / np.log(idle + 1e-300))
+    place = (np.arange(len(keys)) - start[node]).astype(np.uint32)
+    by_edge, by_entry = (
+        place.repeat(np.diff(each)) for each in (network.indptr, network.channel_start)
+    )
+    return Paths(
+        start, node, period, follows, founder, shown.astype(np.uint32), by_edge, by_entry, width
+    )
