@@ -7,11 +7,13 @@ from typing import Any
 from ._seed import Seed, seed_sequence
 from .arguments import Partition, Plan, check_count, make_plan, read_init, whole_number
 from .backend.dispatch import check_backend
-from .fitting import damped_network, require_room, sample, stage, warn_if_amiss
+from .fitting import damped_network, sample, stage, warn_if_amiss
 from .layers import LayerStack
 from .models import Model, as_model
 from .posterior import Posterior, Summary, summarise
 from .results import Communities, EvolvingCommunities
+from .sampler.driver import Target
+from .sampler.driver import require_room
 from .sampler.moving.target import MovingMembers
 from .sampler.moving.units import lay_out
 from .sampler.samples import Samples, no_samples
@@ -217,18 +219,20 @@ def _fit(
         samples = no_samples(plan.chains, plan.draws)
         return stack, samples, summarise(samples)
     prior, start = model.prior(stack, k), read_init(init, stack.nodes)
-    require_room(plan, len(stack.present) if moving else n, (k or 1) ** (1 + int(prior["full"][0])))
+    units, rates = len(stack.present) if moving else n, (k or 1) ** (1 + int(prior["full"][0]))
+    require_room(plan.chains, plan.draws, units, rates)
     seeds = seed_sequence(seed).spawn(plan.chains)
     with Workers(executor, 2 * len(stack.indices), progress) as workers:
         with stage("start"):
             network = damped_network(model, stack, turnover, workers)
-            target: SharedPartition | MovingMembers = SharedPartition.prepare(
+            shared = SharedPartition.prepare(
                 network, prior, model.dispersion, start, seeds, workers
             )
+            target: Target = shared
             if moving:
-                network, paths = lay_out(stack, network, target.poisson, turnover)
+                network, paths = lay_out(stack, network, shared.poisson, turnover)
                 target = MovingMembers.prepare(
-                    target, network, paths, model.dispersion, plan.warmup, seeds, workers
+                    shared, network, paths, model.dispersion, plan.warmup, seeds, workers
                 )
-            del network
+            del network, shared
         return stack, *sample(target, plan, k is not None, seeds, workers)

@@ -40,9 +40,13 @@ def path_posterior(pairs, units, founders, model, k, snapshots):
                 moves.append((z[u - 1], z[u]))
         picks = tuple(tuple(sorted(each)) for each in (founding, firsts, moves))
         prior = sum(
-            (stats.poisson.pmf(count, 1) if isinstance(model, Bernoulli) else 1)
+            (
+                stats.poisson.pmf(count, 1)
+                if isinstance(model, Bernoulli)
+                else 1 / count / (count + 1)
+            )
             * math.perm(count, z.max() + 1)
-            * _picks(*picks, count, model.alpha)
+            * _picks(*picks, count, model.alpha, 4 if k else 1)
             for count in ([k] if k else range(z.max() + 1, n + 1))
         )
         prior *= _leaving(tuple(sorted((steps[cell], leavers[cell]) for cell in steps)))
@@ -62,9 +66,9 @@ def _leaving(cells):
 
 
 @cache
-def _picks(founding, firsts, moves, k, alpha):
+def _picks(founding, firsts, moves, k, alpha, least):
     """The chance of the founders' labels, the other first labels and the moves' destinations."""
-    shares = _shares(k, alpha)
+    shares = _shares(k, alpha, least)
     chance = np.prod(shares[list(firsts)], axis=0) * np.prod(shares[list(founding)], axis=0)
     for old, new in moves:
         chance = chance * shares[new] / (1 - shares[old])
@@ -77,8 +81,8 @@ def _picks(founding, firsts, moves, k, alpha):
 
 
 @cache
-def _shares(k, alpha):
-    """Quasi-random Dirichlet shares. An alpha of None is log-uniform from 1 to 1000."""
+def _shares(k, alpha, least):
+    """Quasi-random Dirichlet shares. An alpha of None is log-uniform from `least` to 1000."""
     cube = stats.qmc.Sobol(k + 1, seed=0).random(2**12).T
-    gammas = special.gammaincinv(alpha or 1000 ** cube[0], cube[1:])
+    gammas = special.gammaincinv(alpha or least * (1000 / least) ** cube[0], cube[1:])
     return gammas / gammas.sum(axis=0)

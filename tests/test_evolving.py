@@ -78,7 +78,8 @@ def test_a_merge_or_a_split_is_found_at_the_right_time(event, K, model):
     found = evolve(planted(history, 0.4), K, model=model, seed=0)
     assert accuracy(found, history) == 1
     assert {switch.time for switch in found.switches()} == {4}
-    assert len(found.switches()) == 30
+    # The joint community carries on the id of one part, unless its rates differ too much.
+    assert len(found.switches()) == (60 if model == "degree_corrected" and not K else 30)
 
 
 def test_a_brief_community_takes_members_from_all_and_ids_persist():

@@ -47,7 +47,7 @@ class PathChain(Chain):
         stride = max(1, CALL_WORK // work)
         for first in range(0, count, stride):
             self.pause()
-            part = Log(*(array[first : first + stride] for array in log))
+            part = log.rows(slice(first, first + stride))
             self._surprise = run_path_sweeps(self.network, *states, self.paths, self.motion, part)
         return log
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, xlogy
+from scipy.special import xlogy
 
 from .chain import PathChain, count_steps
-from .sweep import log_prior_by_period
+from .sweep import log_prior_by_period, log_prior_of_picks
 
 LEAST_GAIN = 1.0
 """In nats. Smaller gains are left to the sweeps."""
@@ -70,6 +70,7 @@ class _Tally:
 
     def __init__(self, chain: PathChain, units: NDArray[np.int64], present: NDArray[np.uint16]):
         self.paths, self.pace, self.room = chain.paths, chain.pace, len(chain.picks)
+        self.prior = chain.state.prior.copy()
         touched = np.zeros(len(present) + 1, np.bool_)
         touched[units] = touched[units + 1] = True
         self.after = np.flatnonzero(touched[:-1] & self.paths.follows)
@@ -84,16 +85,17 @@ class _Tally:
 
     def by_period(self, counts: _Counts) -> NDArray[np.float64]:
         """The log prior of each period's steps, if all communities were equally large."""
-        choices = max(np.count_nonzero(counts.picks) - 1, 1)
+        choices = max(int(np.count_nonzero(counts.picks)) - 1, 1)
         log_prior = self._leaving(counts) - np.log(choices) * counts.leavers.sum(axis=1)
         log_prior[0] = xlogy(counts.founders, counts.founders / len(self.paths.start)).sum()
         return log_prior
 
     def log_prior(self, labels: NDArray[np.uint16]) -> float:
-        """The log prior under the search's alpha of 1, with the rejected picks at their mean."""
+        """The log prior with no community empty, and the shares' means in its denominators."""
         counts = self.counts(labels, labels)
-        picks, k = counts.picks, np.count_nonzero(counts.picks)
-        shares = gammaln(picks + 1).sum() + gammaln(k) + gammaln(k + 1) - gammaln(picks.sum() + k)
+        picks = counts.picks
+        self.prior["k"] = np.count_nonzero(picks)
+        shares = log_prior_of_picks(self.prior, picks)
         rejected = counts.leavers.sum(axis=0) @ np.log1p(-picks / (picks.sum() + 1))
         rejected += xlogy(counts.founders.sum(), picks[counts.founders > 0].sum() / picks.sum())
         return float(self._leaving(counts).sum() + shares - rejected)

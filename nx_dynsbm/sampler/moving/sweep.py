@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..._jit import inlined, kernel, step
 from ...models import paths as path_prior
+from ...models import sizes
 from ...models.network import Network
 from ...models.variates import uniform
 from ..evidence import log_likelihood
@@ -97,7 +98,7 @@ def relabel(
     before = log_likelihood(state, network.directed)
     for position in range(len(units)):
         unit = units[position]
-        _move(network, state, unit, np.int64(labels[position]))
+        _move(network, state, unit, int(np.int64(labels[position])))
         period = paths.period[unit]
         if position + 1 == len(units) or paths.period[units[position + 1]] != period:
             after = log_likelihood(state, network.directed)
@@ -116,6 +117,12 @@ def log_prior_by_period(
     for t in range(len(steps)):
         for a in range(steps.shape[1]):
             out[t] += path_prior.log_prior(pace[0], steps[t, a], leavers[t, a])[0]
+
+
+@kernel
+def log_prior_of_picks(prior: NDArray[np.void], picks: NDArray[np.int64]) -> float:
+    """The log probability of picks with these counts."""
+    return sizes.log_prior(prior[0], picks)
 
 
 @inlined
@@ -145,7 +152,7 @@ def _weigh(
     for cell in range(cells):
         extreme += abs(odds[cell]) > MODERATE
     if extreme:
-        _centre(state, odds, np.int64(cells))
+        _centre(state, odds, int(np.int64(cells)))
     for cell in range(cells):
         odds[cell] = cheap_exp(odds[cell])
 

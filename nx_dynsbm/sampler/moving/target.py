@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ...models.dispersion import temper
 from ...models.network import Network
+from ...models.sizes import suit_alpha
 from ..chain import Labels, Position
 from ..driver import Leg
 from ..shared import SharedPartition
@@ -52,7 +53,8 @@ class MovingMembers:
         A dispersion of None is estimated from a first search, which ignores the seed and `init`.
         """
         prior, automatic = shared.prior, replace(shared, init="auto")
-        rngs = [np.random.default_rng(seed) for seed in (0, *(s.spawn(1)[0] for s in seeds[1:]))]
+        rngs = [np.random.default_rng(seed.spawn(1)[0]) for seed in seeds]
+        rngs[0] = np.random.default_rng(0)
         chains = list(range(len(seeds)))
 
         def shared_starts(source: SharedPartition, warmup: int) -> list[Labels]:
@@ -105,5 +107,6 @@ class MovingMembers:
     def walker(self, leg: Leg, monitor: Monitor) -> PathChain:
         rng = np.random.default_rng(leg.seed)
         labels = self.starts[leg.chain] if leg.position is None else leg.position.labels
-        position = Position(compact(labels), self.prior, new_stream(rng))
+        labels = compact(labels)
+        position = Position(labels, suit_alpha(self.prior, labels), new_stream(rng))
         return PathChain(self.network, self.paths, position, monitor.pause)

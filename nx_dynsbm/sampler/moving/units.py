@@ -14,7 +14,7 @@ from scipy import sparse
 
 from ...layers import LayerStack
 from ...models.network import Network, build_network
-from ...models.strengths import damp
+from ...models.strengths import OUTLIER_FACTOR, damp
 from .exposure import strength_exposure
 
 IDLE_RATIO, IDLE_ALLOWANCE = 8, 200_000
@@ -91,7 +91,7 @@ def _periods(stack: LayerStack) -> NDArray[np.int64]:
     first = edges > 0
     if n * first.sum() > IDLE_ALLOWANCE:
         keys = np.sort(np.tile(layer.astype(np.int64) * n, 2) + np.r_[source, target])
-        most = max(IDLE_RATIO * (1 + np.count_nonzero(np.diff(keys))), IDLE_ALLOWANCE) // n + 1
+        most = max(IDLE_RATIO * (1 + int(np.count_nonzero(np.diff(keys)))), IDLE_ALLOWANCE) // n + 1
         if first.sum() > most:
             first[first] = np.diff((edges.cumsum() - edges)[first] * most // len(layer), prepend=-1)
     return np.maximum(first.cumsum() - 1, 0)
@@ -100,7 +100,7 @@ def _periods(stack: LayerStack) -> NDArray[np.int64]:
 def _spread_over_time(stack: LayerStack, summed: Network, poisson: bool) -> NDArray[np.float64]:
     """Divide each pair's damped sum among its edges, so that a lasting tie is damped as a whole.
 
-    The edges' own weights are damped too, or one outlier would take the whole sum.
+    The edges' own weights are damped and capped too, or one outlier would take the whole sum.
     """
     _, source, target, weights = stack.edges()
     if not (poisson and len(source)):
@@ -108,7 +108,8 @@ def _spread_over_time(stack: LayerStack, summed: Network, poisson: bool) -> NDAr
     weights = np.ones(len(source)) if weights is None else damp(weights, None)
     links = sent_links(summed)
     sums = sparse.csr_array((weights, (source, target)), shape=links.shape)
-    return weights * links[source, target] / sums[source, target]
+    weights = weights * links[source, target] / sums[source, target]
+    return np.minimum(weights, OUTLIER_FACTOR * np.quantile(weights, 0.99, method="lower"))
 
 
 def _link_units(
