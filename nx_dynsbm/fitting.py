@@ -8,7 +8,6 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ._memory import require_memory
 from .arguments import Plan
 from .layers import LayerStack
 from .models import Model, PoissonModel
@@ -41,14 +40,6 @@ def stage(name: str) -> Iterator[None]:
     yield
     seconds = time.perf_counter() - began
     _logger.debug("%s took %.3f s", name, seconds, extra={"stage": name, "seconds": seconds})
-
-
-def require_room(plan: Plan, units: int, rates: int) -> None:
-    """Refuse a plan whose draws cannot fit. Joining the chains needs one of them twice."""
-    size = (plan.chains + 1) * plan.draws * (2 * units + 4 * rates + 100)
-    if size > 2**24:
-        what = f"{plan.chains:,} chains of {plan.draws:,} draws"
-        require_memory(size, what, "Ask for fewer `draws` or `chains`.")
 
 
 def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Workers) -> Network:

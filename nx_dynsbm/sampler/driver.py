@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from .._memory import require_memory
 from .samples import Samples
 from .sweep import TRACES, Log
 from .workers import Monitor, Workers
@@ -69,11 +70,19 @@ class Ending(NamedTuple):
     evidence: float
 
 
+def require_room(chains: int, draws: int, units: int, rates: int) -> None:
+    """Refuse draws that cannot fit. Joining the chains needs one of them twice."""
+    size = (chains + 1) * draws * (2 * units + 4 * rates + 100)
+    if size > 2**24:
+        what = f"{chains:,} chains of {draws:,} draws"
+        require_memory(size, what, "Ask for fewer `draws` or `chains`.")
+
+
 def run_legs(target: Target, legs: list[Leg], workers: Workers) -> tuple[Samples, list[Ending]]:
     """Run one leg for each chain."""
     first = legs[0]
     sweeps = first.warmup + first.draws * first.thin
-    results = workers.run(_run_leg, [(target, leg) for leg in legs], sweeps)
+    results = workers.run(_run_leg, [(target, leg, len(legs)) for leg in legs], sweeps)
     logs = [log for batches, _ in results for log in batches]
     endings = [ending for _, ending in results]
     del results
@@ -90,9 +99,9 @@ def run_legs(target: Target, legs: list[Leg], workers: Workers) -> tuple[Samples
     return Samples(labels.view(np.int16), inside, between, shares, named, target.poisson), endings
 
 
-def _run_leg(task: tuple[Target, Leg], monitor: Monitor) -> tuple[list[Log], Ending]:
+def _run_leg(task: tuple[Target, Leg, int], monitor: Monitor) -> tuple[list[Log], Ending]:
     """A pure function of its task, so that an executor may run it anywhere, or twice."""
-    target, leg = task
+    target, leg, chains = task
     walker = target.walker(leg, monitor)
     for done in range(0, leg.warmup, BATCH):
         monitor.sweeps += len(walker.advance(min(BATCH, leg.warmup - done)).traces)
@@ -105,6 +114,9 @@ def _run_leg(task: tuple[Target, Leg], monitor: Monitor) -> tuple[list[Log], End
             log = walker.advance(len(kept) * leg.thin).rows(slice(leg.thin - 1, None, leg.thin))
             kept[:] = log.labels
         logs.append(_trimmed(log)._replace(labels=kept))
+        if not first and not leg.chain:
+            # If K is inferred, only a running chain shows how many rates a draw holds.
+            require_room(chains, leg.draws, target.units, logs[0].rates[0].size)
         monitor.sweeps += len(kept) * leg.thin
     evidence = walker.evidence()
     return logs, Ending(walker.position(), evidence)

@@ -5,10 +5,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, Executor, ThreadPoolExecutor, wait
+from functools import partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
 import numpy  # noqa: F401 (loads the BLAS that is looked up below)
+from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -47,12 +49,39 @@ class _SerialBlas:
 _serial_blas = _SerialBlas()
 
 
+class _CompilerBrake(event.Listener):
+    """Ends a worker thread's compilation between two of numba's passes, once the caller has left.
+
+    Ctrl-C reaches only the calling thread, which would wait for a whole kernel to compile.
+    """
+
+    def __init__(self) -> None:
+        self._thread = threading.local()
+        event.register("numba:run_pass", self)
+
+    def attach(self, stopped: threading.Event) -> None:
+        """Make the present thread heed `stopped`."""
+        self._thread.stopped = stopped
+
+    def on_start(self, _: event.Event) -> None:
+        stopped = getattr(self._thread, "stopped", None)
+        if stopped and stopped.is_set():
+            # numba would catch an `Exception` and try another way to compile.
+            raise KeyboardInterrupt
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+_compiler_brake = _CompilerBrake()
+
+
 class Monitor:
     """A running task's line to the caller. In another process it is a fresh, unheard one."""
 
-    def __init__(self) -> None:
+    def __init__(self, stopped: threading.Event | None = None) -> None:
         self.sweeps = 0
-        self.stopped = threading.Event()
+        self.stopped = stopped or threading.Event()
         self.on_pause: Callable[[], None] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -76,8 +105,10 @@ class Workers:
                 "For Dask, pass client.get_executor()."
             )
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        threaded = cores > 1 and size >= THREADED_SIZE
-        self._threads = ThreadPoolExecutor(cores, "nx_dynsbm") if threaded else None
+        self._stopped, self._threads = threading.Event(), None
+        if cores > 1 and size >= THREADED_SIZE:
+            attach = partial(_compiler_brake.attach, self._stopped)
+            self._threads = ThreadPoolExecutor(cores, "nx_dynsbm", attach)
         self._executor = executor
         self._monitors: list[Monitor] = []
         self._bar = _progress_bar(progress)
@@ -90,8 +121,7 @@ class Workers:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         _serial_blas.__exit__()
-        for monitor in self._monitors:
-            monitor.stopped.set()
+        self._stopped.set()
         if self._threads:
             self._threads.shutdown(cancel_futures=True)
         if self._bar is not None:
@@ -108,7 +138,7 @@ class Workers:
 
         Tasks that take none are preparation, and stay in this process.
         """
-        monitors = [Monitor() for _ in tasks]
+        monitors = [Monitor(self._stopped) for _ in tasks]
         self._monitors += monitors
         if self._bar is not None:
             self._bar.total += sweeps * len(tasks)
