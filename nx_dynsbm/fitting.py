@@ -46,7 +46,7 @@ def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Wor
     """The model's view of the stack, with the weights damped as far as they need to be."""
     network = model.network(stack, turnover)
     if isinstance(model, PoissonModel) and model.weight_power is None:
-        variation = tolerated_variation(network, workers.map)
+        variation = tolerated_variation(network, model.full, workers.map)
         if variation < MAX_VARIATION:
             return model.network(stack, turnover, variation)
     return network

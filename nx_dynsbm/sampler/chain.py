@@ -42,6 +42,8 @@ class Chain:
 
     def __init__(self, network: Network, position: Position, pause: Callable[[], None]) -> None:
         self.network, self.pause = network, pause
+        self.entropy = 0.0
+        """An estimate of the labels' entropy, from a recent sweep."""
         self._scratch = new_scratch(len(position.labels))
         self._settle(position, 0)
 
@@ -86,7 +88,9 @@ class Chain:
         The log posterior of one draw would favour frozen partitions over uncertain ones, so the
         labels' entropy is added.
         """
-        return float(self.sweep(1).traces[0, 0]) + ENTROPY_CREDIT * self._rebase()
+        log_posterior = float(self.sweep(1).traces[0, 0])
+        self._rebase()
+        return log_posterior + ENTROPY_CREDIT * self.entropy
 
     def merge_or_split(
         self, anchors: NDArray[np.int64], thresholds: NDArray[np.float64], scans: int
@@ -152,6 +156,6 @@ class Chain:
         if self._waste > 2 * len(self.labels):
             self._rebase()
 
-    def _rebase(self) -> float:
+    def _rebase(self) -> None:
         self._waste, self._fresh = 0.0, None
-        return rebase(self.network, self.state, self.screen)
+        self.entropy = rebase(self.network, self.state, self.screen)

@@ -14,7 +14,7 @@ from .chain import Chain, Labels, Position
 from .components import Components, small_components
 from .driver import Leg
 from .start.agglomerate import compact
-from .start.candidates import guess_partitions, limit_communities, spectrum_for
+from .start.candidates import guess_partitions, limit_communities, spectrum_for, vouched_for
 from .start.search import full_model_limit, new_stream, search
 from .sweep import TRACES, Log
 from .workers import Monitor, Workers
@@ -36,6 +36,8 @@ class SharedPartition:
     prior: NDArray[np.void]
     guesses: list[list[Labels]]
     """For each chain."""
+    vouched: int
+    """The number of communities that the eigenvalues show."""
     settled: bool
     """Whether the guesses of a large network leave no doubt that is worth a round of splits."""
     init: Init
@@ -69,9 +71,10 @@ class SharedPartition:
             if full:
                 pilots = [limit_communities(p, full_model_limit(network, k)) for p in pilots]
             dispersion = estimate_dispersion(network, pilots, full)
+        vouched = vouched_for(spectrum, k, full)
         settled = k is not None and len(guesses[0]) == 1
         components = small_components(network, network.size // 8 + 2000)
-        return cls(temper(network, dispersion), prior, guesses, settled, init, components)
+        return cls(temper(network, dispersion), prior, guesses, vouched, settled, init, components)
 
     @property
     def units(self) -> int:
@@ -102,11 +105,11 @@ class SharedPartition:
         network, k, guesses = self.network, given_k(self.prior), self.guesses[leg.chain]
         patience = 1 if self.size > 100_000 else 2
         if leg.position is not None:
-            guesses, patience = [leg.position.labels], 4 * patience
+            guesses, patience = [leg.position.labels], 2 * patience**2
         elif not isinstance(self.init, str):
             if not leg.warmup:
                 return limit_communities(compact(self.init), k or self.prior["k_limit"][0])
-            guesses = [self.init, *guesses]
+            guesses = [*guesses, self.init]
         elif self.init == "random":
             labels = compact(rng.integers(k or min(self.units, 10), size=self.units))
             if not leg.warmup:
@@ -117,7 +120,7 @@ class SharedPartition:
             guesses = [chain.labels]
         elif self.settled:
             patience = 0
-        return search(network, self.prior, guesses, patience, rng, monitor.pause)
+        return search(network, self.prior, guesses, patience, rng, monitor.pause, self.vouched)
 
 
 class Walker(Chain):

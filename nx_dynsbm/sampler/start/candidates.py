@@ -16,8 +16,8 @@ from .agglomerate import agglomerate, compact
 from .directions import cluster_directions
 from .spectrum import Map, Spectrum, leading_spectrum
 
-OUTLIER = 1.02
-"""An eigenvalue this far above the noise is taken for a community."""
+FAINT, CLEAR = 1.002, 1.02
+"""An eigenvalue this far above the noise may be a community, and this far surely is."""
 
 LARGE = 50_000
 """Above this many entries, agglomeration runs only if the spectrum leaves a doubt."""
@@ -31,6 +31,19 @@ def spectrum_for(network: Network, k: int | None, full: bool, parallel_map: Map)
     return leading_spectrum(network, width, full, parallel_map, k if k and k <= width else None)
 
 
+def vouched_for(spectrum: Spectrum | None, k: int | None, full: bool) -> int:
+    """How many communities stand out of the noise by more than chance would allow."""
+    if spectrum is None or _outliers(spectrum, full, FAINT) >= len(spectrum.values) - 2:
+        return 0
+    # The edge of a random spectrum wanders by about n^(-2/3). A given K needs less proof.
+    chance = 1.5 * len(spectrum.vectors) ** (-2 / 3)
+    return _outliers(spectrum, full, (FAINT if k else CLEAR) + chance)
+
+
+def _outliers(spectrum: Spectrum, signed: bool, least: float) -> int:
+    return int(((np.abs(spectrum.values) if signed else spectrum.values) > least).sum())
+
+
 def guess_partitions(
     network: Network,
     spectrum: Spectrum | None,
@@ -39,19 +52,21 @@ def guess_partitions(
     rng: np.random.Generator,
     pause: Callable[[], None],
 ) -> list[Labels]:
-    """One or more partitions. They may have more or fewer than `k` communities."""
+    """One or more partitions, those from the spectrum first. They need not have `k` sets."""
     if not len(network.weights) or k == 1:
         return [np.zeros(len(network.strength), np.uint32)]
     guesses: list[Labels] = []
     doubt = True
     if spectrum is not None:
         usable = np.flatnonzero(full | (spectrum.values > 0))
-        outliers = int((np.abs(spectrum.values[usable]) > OUTLIER).sum())
-        crowded = outliers >= len(spectrum.values) - 2
-        doubt = crowded or outliers < (k or 2)
-        count = k or min(max(outliers, 2) * (1 + (crowded or full)), len(network.strength))
-        points = spectrum.vectors[:, usable[: k or max(outliers, 2)]]
-        guesses.append(compact(cluster_directions(points, count, rng)))
+        faint, clear = (_outliers(spectrum, full, least) for least in (FAINT, CLEAR))
+        crowded = faint >= len(spectrum.values) - 2
+        doubt = crowded or clear < (k or max(faint, 2))
+        for rank in [k] if k else sorted({max(clear, 2), max(faint, 2)}):
+            count = k or min(rank * (1 + (crowded or full)), len(network.strength))
+            guesses.append(
+                compact(cluster_directions(spectrum.vectors[:, usable[:rank]], count, rng))
+            )
     if doubt or len(network.weights) < LARGE:
         resolution = 1.0
         for _ in range(3):

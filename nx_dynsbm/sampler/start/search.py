@@ -1,6 +1,7 @@
 """Improve guesses by greedy merges and splits, judged by the model itself."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,10 @@ from .candidates import limit_communities
 
 SPLIT_SCANS = 10
 SETTLING_SWEEPS = 3
+BENEFIT, BENEFIT_OFFSET = 0.2, 10.0
+"""Communities that eigenvalues vouch for get this share of their entropy, less these many nats, as
+the benefit of the doubt. The estimate of the evidence is a lower bound, and near the limit of
+detection it is about that low. A few nats the exact moves can settle by themselves."""
 HASTY_MERGES = 16
 """With this many merges to go before K is reached, second-best partners will do."""
 ALL_PAIRS = 40
@@ -32,30 +37,37 @@ def search(
     patience: int,
     rng: np.random.Generator,
     pause: Callable[[], None],
+    vouched: int = 0,
 ) -> Labels:
     """The best partition that the guesses lead to. It has at most K communities if K is given.
 
-    The search ends after `patience` rounds of splits that gain nothing.
+    The search ends after `patience` rounds of splits that gain next to nothing. The first guess is
+    taken to hold the `vouched` communities that the eigenvalues show.
     """
     k, relaxed = given_k(prior), relax(prior)
     if relaxed["full"][0]:
         guesses = [limit_communities(guess, full_model_limit(network, k)) for guess in guesses]
 
-    evidence, best = -np.inf, None
-    for guess in guesses:
-        chain = Chain(network, Position(compact(guess), relaxed, new_stream(rng)), pause)
-        found = _settle(chain, k, rng)
-        if best is None or found > evidence:
-            evidence, best = found, chain
-    assert best is not None
+    def settled(index: int) -> tuple[bool, float, float, Chain]:
+        chain = Chain(network, Position(compact(guesses[index]), relaxed, new_stream(rng)), pause)
+        evidence = _settle(chain, k, vouched, rng)
+        benefit = _benefit(chain, len(chain.labels)) * (
+            index == 0 and 1 < vouched <= chain.occupied
+        )
+        # A given K rules out a coarser level of the hierarchy, however well that one fits.
+        return 2 * chain.occupied > (k or 0), evidence + benefit, evidence, chain
+
+    *_, evidence, best = max(map(settled, range(len(guesses))), key=lambda each: each[:2])
     labels = best.labels.copy()
-    while patience:
-        found = _settle(best, k, rng) if _split_each(best, 0.0, rng) else -np.inf
-        patience -= found < evidence + 2
+    for _ in range(3 * patience):
+        found = _settle(best, k, vouched, rng) if _split_each(best, 0.0, rng) else -np.inf
+        patience -= found < evidence + 2 + len(labels) / 100
         if found > evidence:
             evidence, labels = found, best.labels.copy()
         elif patience:
             best.assign(labels)
+        if not patience:
+            break
     return compact(labels)
 
 
@@ -74,11 +86,11 @@ def full_model_limit(network: Network, k: int | None) -> int:
     return max(k or 0, 64, int(np.sqrt(len(network.weights)) / 2))
 
 
-def _settle(chain: Chain, k: int | None, rng: np.random.Generator) -> float:
+def _settle(chain: Chain, k: int | None, vouched: int, rng: np.random.Generator) -> float:
     """Sweep and merge, reach `k` communities if given, and return the evidence."""
     chain.sweep(SETTLING_SWEEPS)
     if k is None:
-        while _merge_gainers(chain, rng):
+        while _merge_gainers(chain, vouched, rng):
             chain.sweep(1)
     else:
         while chain.occupied < k:
@@ -96,6 +108,10 @@ def _settle(chain: Chain, k: int | None, rng: np.random.Generator) -> float:
     return chain.evidence()
 
 
+def _benefit(chain: Chain, nodes: Any) -> Any:
+    return np.maximum(BENEFIT * chain.entropy * nodes / len(chain.labels) - BENEFIT_OFFSET, 0)
+
+
 def _anchors(labels: Labels, rng: np.random.Generator) -> NDArray[np.int64]:
     """Two random members of each block: the same one twice if it has no other."""
     order = rng.permutation(len(labels))
@@ -111,11 +127,13 @@ def _split_each(chain: Chain, threshold: float, rng: np.random.Generator) -> int
     return chain.merge_or_split(anchors, np.full(anchors.shape[1], threshold), SPLIT_SCANS)
 
 
-def _merge_gainers(chain: Chain, rng: np.random.Generator) -> int:
+def _merge_gainers(chain: Chain, vouched: int, rng: np.random.Generator) -> int:
     pairs, gains = _best_merges(chain, chain.occupied, 0.0)
     if not len(gains):
         return 0
-    return chain.merge_or_split(_anchors(chain.labels, rng)[0][pairs], np.zeros(len(gains)), 0)
+    thresholds = _benefit(chain, chain.state.sizes[pairs].sum(axis=0))
+    thresholds[: max(chain.occupied - vouched, 0)] = 0
+    return chain.merge_or_split(_anchors(chain.labels, rng)[0][pairs], thresholds, 0)
 
 
 def _merge_cheapest(chain: Chain, count: int) -> None:

@@ -33,11 +33,13 @@ class Spectrum(NamedTuple):
 def leading_spectrum(
     network: Network, width: int, signed: bool, parallel_map: Map, wanted: int | None = None
 ) -> Spectrum:
-    """At least `width` eigenpairs, by subspace iteration with a Chebyshev filter.
+    """At least `width` eigenpairs, by subspace iteration on non-backtracking walks.
 
-    The filter stays within [-1, 1] on the bulk of the spectrum and grows outside it as fast as any
-    polynomial can. That separates communities from noise in far fewer products than it takes for a
-    general solver to converge, and one pass over the edges serves many vectors.
+    Where all degrees are equal, the recurrence is Chebyshev's: it stays bounded on the bulk of the
+    spectrum and grows outside it as fast as any polynomial can. That separates communities from
+    noise in far fewer products than a general solver takes to converge, and one pass over the edges
+    serves many vectors. Taking out each node's own reaction keeps the best-connected nodes of a
+    sparse network from posing as communities (Saade, Krzakala and Zdeborova 2014).
 
     Unless `signed`, the negative eigenvalues are given up for better positive ones. The filter
     stops early once `wanted` vectors have outgrown the noise.
@@ -47,22 +49,29 @@ def leading_spectrum(
     entries = scale.take(network.neighbours.view(np.int32))
     entries *= network.weights
     entries *= scale.repeat(np.diff(network.indptr))
-    edge = _bulk_edge(network, entries)
+    edge, reaction = _noise(network, entries)
     entries *= np.float32(2 / edge)
+    coupling, diagonal = _bethe(network, entries, signed)
     if n <= DENSE_NODES:
-        matrix = np.zeros((n, n), np.float32)
-        matrix[np.arange(n).repeat(np.diff(network.indptr)), network.neighbours] = entries / 2
-        return _by_size(*np.linalg.eigh(matrix))
+        matrix = np.diag(-diagonal)
+        matrix[np.arange(n).repeat(np.diff(network.indptr)), network.neighbours] = coupling
+        return _by_size(*np.linalg.eigh(matrix / 2))
 
     panels, parts = -(-width // LANES), 2 + len(entries) // ENTRIES_PER_CALL
     spans = list(pairwise(np.linspace(0, n, parts + 1).astype(int).tolist()))
     each = parallel_map if len(entries) * panels > THREADED_ENTRIES else map
 
-    def reflect(current: Block, previous: Block) -> None:
+    def reflect(current: Block, previous: Block, entries: Block, reaction: Block) -> None:
         def rows(job: tuple[int, tuple[int, int]]) -> None:
             panel, span = job
             _reflect(
-                network.indptr, network.neighbours, entries, current[panel], previous[panel], *span
+                network.indptr,
+                network.neighbours,
+                entries,
+                reaction,
+                current[panel],
+                previous[panel],
+                *span,
             )
 
         list(each(rows, product(range(panels), spans)))
@@ -92,7 +101,7 @@ def leading_spectrum(
     while done < FILTER_STEPS and outgrown < ENOUGH_GROWTH:
         steps = int(np.clip(np.log(MAX_GROWTH) / rate, 1, min(8, FILTER_STEPS - done)))
         for _ in range(steps):
-            reflect(current, previous)
+            reflect(current, previous, entries, reaction)
             current, previous = previous, current
         whitening, growth = _whitening(gram(current, current))
         rotate(whitening, current, previous)
@@ -100,12 +109,12 @@ def leading_spectrum(
         outgrown *= max(growth[-wanted], 1) if wanted and done > steps else 1
         rate = max(np.log(growth[-1]) / steps, 0.1) if growth[-1] > 10 and done > steps else rate
     if not signed:
-        # The filter cannot tell the two ends of the bulk apart. M + I removes the lower one.
-        np.multiply(current, -2, out=previous)
-        reflect(current, previous)
+        # The filter cannot tell the two ends of the bulk apart. Adding 2 removes the lower one.
+        previous[:] = current
+        reflect(current, previous, entries, reaction - 3)
         current, previous = previous, current
-    previous[:] = 0
-    reflect(current, previous)
+    previous[:] = current
+    reflect(current, previous, coupling, diagonal)
     whitening, _ = _whitening(gram(current, current))
     values, turn = _by_size(*np.linalg.eigh(whitening.T @ gram(current, previous) @ whitening / 2))
     del previous
@@ -124,11 +133,32 @@ def _side_by_side(panels: Block) -> Block:
     return panels.swapaxes(0, 1).reshape(panels.shape[1], -1)
 
 
-def _bulk_edge(network: Network, entries: Block) -> float:
-    """Where the semicircle ends, for a matrix whose entries have this one's variances."""
-    variances = row_sums(network.indptr, entries**2)
-    noise = max(unexplained(network), 0.1)
-    return float(2 * np.sqrt(noise * (variances**2).sum() / variances.sum()))
+def _noise(network: Network, entries: Block) -> tuple[float, Block]:
+    """Where the bulk of the spectrum ends, and each node's reaction, which averages 1.
+
+    The reaction is the weight of the walks that leave a node and come straight back.
+    """
+    squares = entries**2
+    variances = row_sums(network.indptr, squares)
+    squares *= squares
+    onward = variances - row_sums(network.indptr, squares) / np.maximum(variances, 1e-300)
+    # A forest has no onward walks to speak of.
+    branching = max((variances * onward).sum(), 0.25 * (variances**2).sum()) / variances.sum()
+    edge = 2 * np.sqrt(max(unexplained(network), 0.1) * branching)
+    return float(edge), (onward / branching).astype(np.float32)
+
+
+def _bethe(network: Network, entries: Block, signed: bool) -> tuple[Block, Block]:
+    """The entries of the matrix whose eigenvalues are reported, and its diagonal, negated.
+
+    It is 2 less the Bethe Hessian. No tree has an eigenvalue above 2, however heavy its links are,
+    so only cycles count as structure. It has no such bound below, and so none for `signed`.
+    """
+    if signed:
+        return entries, np.zeros(len(network.strength), np.float32)
+    bounded = np.minimum(entries, np.float32(0.8))
+    coupling = bounded / (1 - bounded**2)
+    return coupling, (row_sums(network.indptr, bounded * coupling) - 1).astype(np.float32)
 
 
 def unexplained(network: Network) -> float:
@@ -154,13 +184,14 @@ def _reflect(
     indptr: NDArray[np.uint32],
     neighbours: NDArray[np.uint32],
     entries: Block,
+    reaction: Block,
     current: Block,
     previous: Block,
     first: int,
     last: int,
 ) -> None:
-    """The Chebyshev recurrence on some rows: ``previous = entries @ current - previous``."""
+    """On some rows, ``previous = entries @ current - reaction * previous``."""
     for i in range(first, last):
-        add_row(previous, i, previous, i, -2.0)
+        add_row(previous, i, previous, i, -1.0 - reaction[i])
         for edge in range(indptr[i], indptr[i + 1]):
             add_row(previous, i, current, neighbours[edge], entries[edge])

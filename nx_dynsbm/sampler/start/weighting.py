@@ -19,7 +19,7 @@ IN_DOUBT = 0.2
 """The one to keep when no eigenvalue stands out at any of them."""
 
 
-def tolerated_variation(network: Network, parallel_map: Map) -> float:
+def tolerated_variation(network: Network, signed: bool, parallel_map: Map) -> float:
     """The coefficient of variation to damp this network's weights to."""
     weights = network.weights
     if not len(weights) or weights.std() <= IN_DOUBT * weights.mean():
@@ -34,8 +34,8 @@ def tolerated_variation(network: Network, parallel_map: Map) -> float:
         lighter = weights ** np.float32(power)
         trial = network._replace(weights=lighter, strength=row_sums(network.indptr, lighter))
         # The largest eigenvalue only reflects the strengths.
-        values = leading_spectrum(trial, 16, True, parallel_map).values[1:]
-        signal[power] = float(np.maximum(np.abs(values) - 1, 0).sum())
+        values = np.sort(leading_spectrum(trial, 16, signed, parallel_map).values)[:-1]
+        signal[power] = float(np.maximum((np.abs(values) if signed else values) - 1, 0).sum())
     needed = max(max(signal.values()) / 1.5, 0.1)
     enough = (v for v, power in zip(VARIATIONS, powers, strict=True) if signal[power] >= needed)
     return next(enough, IN_DOUBT)
