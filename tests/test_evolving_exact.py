@@ -60,7 +60,7 @@ def dense(network):
         (ABSENT, False, Assortative(), None, False, 5),
         (ABSENT, True, Assortative(alpha=1), None, True, 5),
         (LATE, False, Assortative(alpha=1), 3, False, 5),
-        (LATE, True, DegreeCorrected(), None, False, 3),
+        (ABSENT, True, DegreeCorrected(alpha=1), None, False, 10),
         (ABSENT, False, Bernoulli(alpha=1), None, True, 1),
         (LATE, True, DiagonallyDominant(alpha=2, delta=0.2), 2, False, 1),
     ],
