@@ -46,14 +46,15 @@ def damp(
     if power is None:
         # An undirected weight is listed twice, so the top two never set the cap.
         cap = OUTLIER_FACTOR * ordered[max(min(int(0.99 * last), last - 2), (last + 1) // 2)]
-        weights = np.minimum(weights, cap)
-        power = damping_power(np.minimum(ordered, cap) / median, variation)
-    return ((weights / median) ** power).astype(np.float32).astype(np.float64)
+        if cap < ordered[-1]:
+            weights, ordered = np.minimum(weights, cap), np.minimum(ordered, cap)
+        power = damping_power(ordered, variation)
+    return (weights / median if power == 1 else (weights / median) ** power).astype(np.float32).astype(np.float64)
 
 
 def damping_power(ordered: NDArray[np.floating], variation: float) -> float:
     """The largest power up to 1, to 1/256, that keeps sorted weights within `variation`."""
-    weights = ordered[:: 1 + len(ordered) // 20_000]
+    weights = (ordered[:: 1 + len(ordered) // 20_000] / ordered[-1]).astype(np.float32)
 
     def mild(power: float) -> bool:
         damped = weights**power

@@ -22,6 +22,9 @@ Labels = NDArray[np.integer]
 CALL_WORK = 10_000_000
 """About how many links a compiled call may visit before Python gets a turn."""
 
+REBASE_OVERHEAD = 1000
+"""The fixed cost of renewing the screen, in node updates."""
+
 ENTROPY_CREDIT = 0.93
 """Where nothing can be detected, one community and a hundred vague ones have about the same
 evidence. Counting a little less than all the entropy settles that for the simpler state."""
@@ -153,7 +156,7 @@ class Chain:
         if self._fresh is None and sweeps > 1:
             self._fresh = updated / sweeps
         self._waste += updated - 0.9 * sweeps * (self._fresh or 0)
-        if self._waste > 2 * len(self.labels):
+        if self._waste > 2 * len(self.labels) + REBASE_OVERHEAD:
             self._rebase()
 
     def _rebase(self) -> None:

@@ -30,9 +30,11 @@ class Components(NamedTuple):
 
 def small_components(network: Network, work: int) -> Components:
     """The components of two or more nodes but the largest: the smallest, up to `work` links."""
-    layout = network.weights, network.neighbours.view(np.int32), network.indptr.view(np.int32)
+    layout = np.ones(len(network.weights)), network.neighbours.view(np.int32), network.indptr.view(np.int32)
     matrix = sparse.csr_array(layout, shape=(len(network.strength),) * 2)
-    _, component = connected_components(matrix, connection="strong")
+    count, component = connected_components(matrix, connection="strong")
+    if count == 1:
+        return Components(np.zeros(0, np.uint32), np.zeros(1, np.int64))
     links = np.bincount(component, np.diff(network.indptr))
     order = np.argsort(links, kind="stable")[:-1]
     order = order[(links[order] > 0) & (links[order].cumsum() <= work)]

@@ -11,7 +11,7 @@ from .samples import Samples
 from .sweep import TRACES, Log
 from .workers import Monitor, Workers
 
-BATCH = 10
+BATCH = 20
 """Sweeps between bursts of merge and split moves."""
 
 

@@ -173,10 +173,13 @@ def surely_stays(state: State, screen: Screen, i: int, chance: float) -> bool:
 
 
 @inlined
-def exceeds(chance: float, log_bound: float) -> bool:
-    """True only if ``chance > exp(log_bound)``. It uses (1 + x / 16)^16, which is below exp(x)."""
-    inverse = 1.0 - min(log_bound, 0.0) / 16.0
-    inverse *= inverse
-    inverse *= inverse
-    inverse *= inverse
-    return chance * inverse * inverse > 1.0
+def exceeds(chance: float, log_odds: float) -> bool:
+    """True only if `chance` is above the probability that has these log-odds.
+
+    It uses ``(1 + x / 16)^16``, which is below ``exp(x)`` and far cheaper.
+    """
+    against = 1.0 - min(log_odds, 16.0) / 16.0
+    against *= against
+    against *= against
+    against *= against
+    return chance * (1.0 + against * against) > 1.0

@@ -14,7 +14,7 @@ from .chain import Chain, Labels, Position
 from .components import Components, small_components
 from .driver import Leg
 from .start.agglomerate import compact
-from .start.candidates import guess_partitions, limit_communities, spectrum_for, vouched_for
+from .start.candidates import LARGE, guess_partitions, limit_communities, spectrum_for, vouched_for
 from .start.search import full_model_limit, new_stream, search
 from .sweep import TRACES, Log
 from .workers import Monitor, Workers
@@ -24,7 +24,7 @@ Init = Literal["auto", "random"] | Labels
 SCANS = 2
 """Restricted scans between a launch and the proposal."""
 
-COMPONENT_OFFERS = 4
+COMPONENT_OFFERS = 6
 """Offers to each small component after a batch of sweeps."""
 
 
@@ -72,7 +72,7 @@ class SharedPartition:
                 pilots = [limit_communities(p, full_model_limit(network, k)) for p in pilots]
             dispersion = estimate_dispersion(network, pilots, full)
         vouched = vouched_for(spectrum, k, full)
-        settled = k is not None and len(guesses[0]) == 1
+        settled = k is not None and len(guesses[0]) == 1 and network.size > LARGE
         components = small_components(network, network.size // 8 + 2000)
         return cls(temper(network, dispersion), prior, guesses, vouched, settled, init, components)
 

@@ -62,12 +62,13 @@ def guess_partitions(
         faint, clear = (_outliers(spectrum, full, least) for least in (FAINT, CLEAR))
         crowded = faint >= len(spectrum.values) - 2
         doubt = crowded or clear < (k or max(faint, 2))
+        doubt |= len(network.weights) < LARGE and faint != k
         for rank in [k] if k else sorted({max(clear, 2), max(faint, 2)}):
             count = k or min(rank * (1 + (crowded or full)), len(network.strength))
             guesses.append(
                 compact(cluster_directions(spectrum.vectors[:, usable[:rank]], count, rng))
             )
-    if doubt or len(network.weights) < LARGE:
+    if doubt:
         resolution = 1.0
         for _ in range(3):
             labels, fitted = agglomerate(network, resolution, rng, pause)
