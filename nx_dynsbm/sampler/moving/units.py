@@ -100,7 +100,8 @@ def _periods(stack: LayerStack) -> NDArray[np.int64]:
 def _spread_over_time(stack: LayerStack, summed: Network, poisson: bool) -> NDArray[np.float64]:
     """Divide each pair's damped sum among its edges, so that a lasting tie is damped as a whole.
 
-    The edges' own weights are damped and capped too, or one outlier would take the whole sum.
+    The edges' own weights are damped too, or one outlier would take the whole sum. What is still
+    an outlier becomes merely heavy, so that its two ends do not pass for a brief community.
     """
     _, source, target, weights = stack.edges()
     if not (poisson and len(source)):
@@ -109,7 +110,8 @@ def _spread_over_time(stack: LayerStack, summed: Network, poisson: bool) -> NDAr
     links = sent_links(summed)
     sums = sparse.csr_array((weights, (source, target)), shape=links.shape)
     weights = weights * links[source, target] / sums[source, target]
-    return np.minimum(weights, OUTLIER_FACTOR * np.quantile(weights, 0.99, method="lower"))
+    heavy = np.quantile(weights, 0.99, method="lower")
+    return np.where(weights > OUTLIER_FACTOR * heavy, heavy, weights)
 
 
 def _link_units(
