@@ -12,8 +12,7 @@ from .layers import LayerStack
 from .models import Model, as_model
 from .posterior import Posterior, Summary, summarise
 from .results import Communities, EvolvingCommunities
-from .sampler.driver import Target
-from .sampler.driver import require_room
+from .sampler.driver import Target, require_room
 from .sampler.moving.target import MovingMembers
 from .sampler.moving.units import lay_out
 from .sampler.samples import Samples, no_samples

@@ -35,7 +35,7 @@ def folded(snapshot: Snapshot, rounding: float = 0.0) -> tuple[Snapshot, bool]:
     forward, backward = (_spread(*half, keys) for half in halves)
     heavier = np.maximum(forward, backward)
     # The second term covers cancellation, which leaves a residue in place of an exact 0.
-    tolerance = rounding * (1000 * heavier + heavier.max())
+    tolerance = rounding * (1000 * heavier + heavier.max(initial=0))
     agreed = bool((abs(forward - backward) <= tolerance).all())
     return _undirected(snapshot, keys, heavier), agreed
 
