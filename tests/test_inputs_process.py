@@ -1,0 +1,159 @@
+"""A fit as one part of a running program: what it prints, what it leaves, and how it stops."""
+
+import multiprocessing
+import os
+import pickle
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import pytest
+from fit_helpers import assert_finds, clear_groups, faint_groups, outcome
+from threadpoolctl import threadpool_info
+
+from nx_dynsbm.generators import mixing_partition_snapshots
+from nx_dynsbm.sampler import workers
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
+
+
+@pytest.fixture(params=["serial", "threaded"])
+def threads(request, monkeypatch):
+    """Run small networks as they are run, and as large ones are."""
+    if request.param == "threaded":
+        monkeypatch.setattr(workers, "THREADED_SIZE", 0)
+
+
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C unless told otherwise."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@posix
+@pytest.mark.parametrize("n", [200, 5000], ids=["serial", "threaded"])
+def test_ctrl_c(fit, n, interruptible):
+    graphs, truth = clear_groups()
+    fit(graphs)
+    large, _ = mixing_partition_snapshots(n, 4, 6, 0.4, 3, matrices=True, seed=1)
+    fit(large, warmup=1, draws=20, chains=1)  # Compile, which is tested below.
+    before, pressed = set(threading.enumerate()), []
+
+    def press():
+        pressed.append(time.monotonic())
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    timer = threading.Timer(0.2, press)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        fit(large, warmup=10**8)
+    assert time.monotonic() - pressed[0] < 1
+    timer.join()
+    assert set(threading.enumerate()) <= before
+    assert_finds(fit(graphs), truth)
+
+
+@posix
+def test_ctrl_c_while_the_first_call_compiles(tmp_path):
+    code = """
+import os, signal, threading, time
+from numba.core import event
+from nx_dynsbm import dynamic_sbm_communities, generators
+
+class PressOnce(event.Listener):
+    at = None
+    def on_start(self, happening):
+        if happening.data["dispatcher"].py_func.__name__ == "run_sweeps" and not self.at:
+            self.at = time.process_time()
+            os.kill(os.getpid(), signal.SIGINT)
+    def on_end(self, happening):
+        pass
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+event.register("numba:compile", press := PressOnce())
+graphs, _ = generators.mixing_partition_snapshots(5000, 4, 6, 0.4, 3, matrices=True, seed=1)
+try:
+    dynamic_sbm_communities(graphs, seed=1)
+except KeyboardInterrupt:
+    print(time.process_time() - press.at, threading.active_count())
+"""
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    seconds, alive = subprocess.check_output([sys.executable, "-c", code], env=cold).split()
+    assert float(seconds) < 1
+    assert int(alive) == 1
+
+
+def seeded_outcome(fit, seed):
+    return outcome(fit(faint_groups(), seed=seed, draws=50))
+
+
+@pytest.mark.filterwarnings("ignore:The chains disagree")
+def test_calls_from_several_threads(fit, threads):
+    call, limits = partial(seeded_outcome, fit), threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(call, range(4))) == list(map(call, range(4)))
+    assert all(library in threadpool_info() for library in limits)
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:The chains disagree", "ignore:.*fork:DeprecationWarning")
+def test_a_call_after_a_fork(fit, threads):
+    alone = seeded_outcome(fit, 1)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        assert pool.submit(seeded_outcome, fit, 1).result(60) == alone
+
+
+@pytest.mark.parametrize("seed", [1, None])
+def test_inputs_and_global_state_are_untouched(fit, seed):
+    graphs, truth = clear_groups()
+    graphs[0].add_edge(0, 0, weight=2)
+    matrices = [nx.to_scipy_sparse_array(G, format="coo") for G in graphs]
+
+    def state():
+        data = [(G.graph, dict(G.nodes), nx.to_dict_of_dicts(G)) for G in graphs]
+        generators = random.getstate(), np.random.get_state()  # noqa: NPY002
+        return pickle.dumps((data, matrices, truth, generators, np.geterr()))
+
+    before = state()
+    fit(graphs, seed=seed, init=truth)
+    fit(matrices, seed=seed)
+    assert state() == before
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_clean_fit_is_silent(fit, threads, capfd, monkeypatch):
+    monkeypatch.setattr(workers, "PROGRESS_DELAY", 0)
+    before = set(threading.enumerate())
+    fit(clear_groups()[0])
+    assert capfd.readouterr() == ("", "")
+    assert set(threading.enumerate()) <= before
+
+
+def test_the_progress_bar_counts_every_sweep(entry, threads, capsys):
+    before = set(threading.enumerate())
+    entry(clear_groups()[0], chains=3, warmup=15, draws=25, progress=True)
+    printed = capsys.readouterr()
+    assert "120/120" in printed.err
+    assert not printed.out
+    assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize(
+    ("delay", "progress", "shown"), [(0, None, True), (1000, None, False), (0, False, False)]
+)
+def test_a_terminal_gets_a_bar_once_the_fit_has_lasted(
+    entry, capsys, monkeypatch, delay, progress, shown
+):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(workers, "PROGRESS_DELAY", delay)
+    entry(clear_groups()[0], progress=progress)
+    assert ("Sampling" in capsys.readouterr().err) == shown

@@ -1,0 +1,191 @@
+"""The defaults find the groups that are there, and no others."""
+
+import random
+import warnings
+from statistics import fmean
+
+import networkx as nx
+import numpy as np
+import pytest
+from fit_helpers import MODELS, assert_finds, clear_groups, may_warn
+
+from benchmarks import networks, workloads
+from nx_dynsbm import ConvergenceWarning, dynamic_sbm_communities, fitting, generators
+from nx_dynsbm.metrics import adjusted_rand_index, classification_error
+
+needs_data = pytest.mark.skipif(not networks.available(), reason="needs the public networks")
+
+
+def fit(graphs, K=None, seed=1, **options):
+    return dynamic_sbm_communities(graphs, K, seed=seed, **options)
+
+
+def noisy(G, seed):
+    rng = random.Random(seed)
+    nx.set_edge_attributes(G, {edge: rng.lognormvariate(0, 1.5) for edge in G.edges}, "weight")
+    return G
+
+
+NULL = {
+    "random": lambda seed: nx.gnm_random_graph(200, 1000, seed),
+    "sparse": lambda seed: nx.gnm_random_graph(500, 1000, seed),
+    "directed": lambda seed: nx.gnm_random_graph(200, 1000, seed, directed=True),
+    "ten times": lambda seed: [nx.gnm_random_graph(200, 1000, seed)] * 10,
+    "complete": lambda seed: nx.complete_graph(20 + 20 * seed),
+    "noisy weights": lambda seed: noisy(nx.gnm_random_graph(200, 1000, seed), seed),
+    "complete, noisy weights": lambda seed: noisy(nx.complete_graph(50), seed),
+    "lasting ties": lambda seed: generators.planted_partition_snapshots(
+        1, 200, 0.03, 0.03, T=15, persistence=0.8, seed=seed
+    )[0],
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", NULL)
+def test_nothing_is_found_where_there_is_nothing(name, seed):
+    assert len(fit(NULL[name](seed), seed=seed)) == 1
+
+
+def test_a_ring_of_cliques_has_no_resolution_limit():
+    assert_finds(fit(nx.ring_of_cliques(30, 5)), [range(v, v + 5) for v in range(0, 150, 5)])
+
+
+@pytest.mark.parametrize("weight", ["weight", None])
+def test_the_karate_club(weight):
+    found = fit(nx.karate_club_graph(), weight=weight)
+    assert 2 <= len(found) <= 4
+    assert found.posterior.coassignment(0, 33) < 0.5
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_cohorts_that_join_and_leave(model):
+    graphs, truth = generators.planted_partition_snapshots(3, 60, 0.4, 0.03, T=12, seed=1)
+    stays = [G.subgraph(v for v in G if 0 <= t - 2 * (v % 5) < 4) for t, G in enumerate(graphs)]
+    assert_finds(fit(stays, model=model, turnover=True), truth)
+
+
+@pytest.mark.parametrize("K", [2, None])
+@pytest.mark.parametrize(
+    ("model", "sizes", "p"),
+    [
+        ("degree_corrected", [40, 60], [[0.01, 0.15], [0.15, 0.01]]),
+        ("bernoulli", [40, 60], [[0.01, 0.15], [0.15, 0.01]]),
+        ("bernoulli", [20, 80], [[0.6, 0.15], [0.15, 0.02]]),
+    ],
+    ids=["bipartite, degree_corrected", "bipartite, bernoulli", "core and periphery"],
+)
+def test_patterns_that_are_not_assortative(model, sizes, p, K):
+    graphs, truth = generators.stochastic_block_snapshots(sizes, p, T=3, seed=1)
+    assert_finds(fit(graphs, K, model=model), truth)
+
+
+def test_components_are_not_thrown_together_with_confidence():
+    graphs, _ = clear_groups()
+    firsts = range(30, 90, 3)
+    for first in firsts:
+        nx.add_path(graphs[0], range(first, first + 3))
+    together = fit(graphs).posterior.coassignment_matrix([0, *firsts])
+    assert together[np.triu_indices_from(together, 1)].max() < 0.8
+
+
+@pytest.mark.parametrize("K", [10, None])
+def test_ten_thousand_nodes(K):
+    data = workloads.load("easy-10k")
+    assert data.score(fit(data.matrices, K)) >= 0.985
+
+
+@pytest.mark.parametrize("K", [10, None])
+@pytest.mark.parametrize(
+    "changes", [{}, {"T": 30, "mixing": 0.6, "persistence": 0.8}], ids=["independent", "lasting"]
+)
+def test_confidence_matches_accuracy(changes, K):
+    data = workloads.load("hard-10k", **changes)
+    found = fit(data.matrices, K)
+    accuracy = 1 - classification_error(found, data.truth)
+    assert 0.5 < accuracy < 0.99
+    assert fmean(found.confidence.values()) == pytest.approx(accuracy, abs=0.03)
+
+
+@pytest.mark.parametrize("K", [4, None])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_stuck_start_is_freed(model, K):
+    """Two groups start as one and a third as two. No single node gains by leaving that state."""
+    graphs, truth = generators.planted_partition_snapshots(4, 20, 0.5, 0.02, T=3, seed=1)
+    stuck = [range(40), range(40, 50), range(50, 60), range(60, 80)]
+    found = fit(graphs, K, model=model, init=stuck, warmup=0, draws=1000)
+    assert adjusted_rand_index(found, truth) == 1
+
+
+@pytest.fixture
+def tries(monkeypatch):
+    """The sweeps of each chain in each try."""
+    sweeps, run_legs = [], fitting.run_legs
+
+    def counted(target, legs, *rest):
+        sweeps.append(legs[0].warmup + legs[0].draws * legs[0].thin)
+        return run_legs(target, legs, *rest)
+
+    monkeypatch.setattr(fitting, "run_legs", counted)
+    return sweeps
+
+
+def many_equal_answers():
+    """Twelve cliques that must share two communities, in any of hundreds of equally good ways."""
+    G = nx.caveman_graph(12, 20)
+    G.add_edges_from((u, v) for u in range(0, 240, 20) for v in range(0, u, 20))
+    return G
+
+
+def test_a_certain_answer_takes_one_silent_try(tries):
+    with warnings.catch_warnings(action="error"):
+        found = fit(clear_groups()[0])
+    assert found.posterior.diagnostics.converged
+    assert len(tries) == 1
+
+
+def test_chains_that_disagree_work_harder_and_then_warn_once(tries):
+    with pytest.warns(ConvergenceWarning, match="chains=8") as caught:
+        found = fit(many_equal_answers(), 2)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert tries[0] < tries[-1]
+    assert sum(tries) < 20 * tries[0]
+    assert not found.posterior.diagnostics.converged
+    assert fmean(found.confidence.values()) < 0.9
+
+
+def test_a_length_that_the_user_chose_is_kept(tries):
+    with pytest.warns(ConvergenceWarning):
+        fit(many_equal_answers(), 2, warmup=10, draws=50)
+    assert tries == [60]
+
+
+def mean_scores(names, **options):
+    """The mean ARI with K given, and with K inferred."""
+    scores = {}
+    for name in names:
+        data = networks.load(name, **options)
+        scores[name] = [data.score(fit(data.graphs, K)) for K in (data.K, None)]
+        print(name, np.round(scores[name], 3))
+    return np.mean(list(scores.values()), axis=0)
+
+
+@needs_data
+@may_warn
+def test_public_networks():
+    assert min(mean_scores(networks.SCORED)) >= 0.74
+
+
+@needs_data
+@may_warn
+@pytest.mark.parametrize("options", [{"counts": True}, {"every": 20}], ids=["counts", "20 seconds"])
+def test_contact_networks(options):
+    names = "primary_school", "highschool_2013", "workplace_2013"
+    assert min(mean_scores(names, **options)) >= 0.87
+
+
+@needs_data
+@may_warn
+def test_the_components_of_a_citation_network_are_not_thrown_together():
+    [G] = networks.load("cora").graphs.values()
+    together = fit(G).posterior.coassignment_matrix(list(map(min, nx.connected_components(G))))
+    assert np.mean(together[np.triu_indices_from(together, 1)] > 0.9) < 0.01
