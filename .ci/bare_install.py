@@ -17,8 +17,9 @@ for extra, use in USES.items():
     try:
         use()
     except ImportError as error:
-        assert f"[{extra}]" in str(error), error
-        print(error)
+        message = str(error)
     else:
-        raise AssertionError(f"{extra} is installed, so this install is not bare.")
+        message = f"{extra} is installed, so this install is not bare."
+    assert f"[{extra}]" in message, message
+    print(message)
 print(communities.posterior.diagnostics.rhat)

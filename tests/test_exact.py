@@ -19,14 +19,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:K is", "ignore:The chains disagr
 # Alpha and the means of the rates are learned, as they are by default.
 MODELS = {
     "assortative": Assortative(dispersion=1, weight_power=1),
-    "degree_corrected": DegreeCorrected(dispersion=1, weight_power=1),
+    "degree_corrected": DegreeCorrected(dispersion=1, weight_power=2),
     "bernoulli": Bernoulli(),
     "diagonally_dominant": DiagonallyDominant(),
 }
 SETTINGS = [
-    Assortative(alpha=0.5, dispersion=0.7, weight_power=0.5, inside_mean=3, between_mean=0.5),
+    Assortative(alpha=0.5, dispersion=0.15, weight_power=0.8, inside_mean=3, between_mean=0.5),
     Assortative(alpha=5, dispersion=2, weight_power=1, inside_mean=2, between_mean=None),
-    DegreeCorrected(alpha=2, dispersion=0.4, weight_power=0.5, inside_mean=0.5, between_mean=2),
+    DegreeCorrected(alpha=2, dispersion=0.1, weight_power=0.5, inside_mean=0.5, between_mean=2),
     Bernoulli(alpha=3),
     DiagonallyDominant(alpha=4, delta=0.3),
 ]

@@ -10,11 +10,16 @@ from nx_dynsbm.sampler import screen
 from nx_dynsbm.sampler.components import Components
 
 PLAIN = {"dispersion": 1, "weight_power": 1}
-LEARNED = [Assortative(**PLAIN), DegreeCorrected(**PLAIN), Bernoulli(), DiagonallyDominant()]
+LEARNED = [
+    Assortative(**PLAIN),
+    DegreeCorrected(dispersion=1, weight_power=2),
+    Bernoulli(),
+    DiagonallyDominant(),
+]
 # Only a sweep updates alpha and the means.
 FIXED = [
-    Assortative(alpha=2, inside_mean=3, between_mean=0.7, **PLAIN),
-    DegreeCorrected(alpha=2, inside_mean=3, between_mean=0.7, **PLAIN),
+    Assortative(alpha=2, inside_mean=3, between_mean=0.3, **PLAIN),
+    DegreeCorrected(alpha=2, inside_mean=3, between_mean=0.3, **PLAIN),
     Bernoulli(alpha=2),
     DiagonallyDominant(alpha=2, delta=0.15),
 ]

@@ -305,7 +305,8 @@ def assert_groups_apart(result):
     """Snapshots that show one group at a time must give it one id, and the other group another."""
     members = {}
     for partition in partitions(result):
-        for name, community in zip(getattr(partition, "ids", itertools.count()), partition):
+        ids = getattr(partition, "ids", range(len(partition)))
+        for name, community in zip(ids, partition, strict=True):
             members.setdefault(name, set()).update(community)
     assert groups(members.values()) == groups([LEFT, RIGHT])
 

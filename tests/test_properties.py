@@ -62,11 +62,8 @@ def test_the_result_is_a_partition_of_exactly_the_nodes(name, case):
     assert_valid(found, graphs)
     for partition in partitions(found):
         assert len(partition) <= (options["K"] or len(NODES))
-        together, nodes = (
-            getattr(partition, "posterior", partition).coassignment,
-            partition.membership,
-        )
-        if nodes:
+        together = getattr(partition, "posterior", partition).coassignment
+        if nodes := partition.membership:
             assert_coassignment(np.array([[together(u, v) for u in nodes] for v in nodes]))
 
 
