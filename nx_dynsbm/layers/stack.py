@@ -203,7 +203,8 @@ class LayerStack:
     def edges(self) -> Edges:
         """The layer, source, target and weight of every stored edge, sorted in that order."""
         layer = np.arange(len(self), dtype=np.int32).repeat(np.diff(self.indptr[self.layer_start]))
-        return Edges(layer, self._sources(), self.indices, self.weights)
+        # A copy, because scipy refuses to index with an unpickled array.
+        return Edges(layer, self._sources(), self.indices.copy(), self.weights)
 
     def summed(self, weighted: bool = True) -> sparse.csr_array:
         """The adjacency matrix summed over snapshots, symmetric unless the stack is directed.

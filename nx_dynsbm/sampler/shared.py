@@ -82,7 +82,11 @@ class SharedPartition:
 
     @property
     def size(self) -> int:
-        return self.network.size
+        if not self.prior["full"][0]:
+            return self.network.size
+        most = max(int(guess.max()) + 1 for guess in self.guesses[0])
+        k = given_k(self.prior) or min(most, full_model_limit(self.network, None))
+        return self.network.size + k * (2 * len(self.network.exposure) + 20 * k)
 
     @property
     def poisson(self) -> bool:
