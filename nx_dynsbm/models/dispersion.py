@@ -47,7 +47,16 @@ def estimate_dispersion(
     fits = [null, *(residuals.fit(labels.astype(np.int64)) for labels in partitions)]
     scale = max(null.dispersion, LEAST)
     best = max(fits, key=lambda fit: fit.gain / scale - fit.description)
-    return float(np.float32(max(best.dispersion, FLOOR * null.dispersion, LEAST)))
+    return floored(network, full, best.dispersion, null.dispersion)
+
+
+def floored(network: Network, full: bool, dispersion: float, null: float) -> float:
+    """A fit's dispersion, raised to the least that is safe. `null` is that of one community."""
+    if full and network.directed:
+        # A full model also sees which way a pair's weight runs, which the pair's sum hides.
+        lopsided = np.square(network.weights - 2 * network.incoming).sum(dtype=np.float64)
+        dispersion = max(dispersion, (dispersion + lopsided / network.strength.sum()) / 2)
+    return float(np.float32(max(dispersion, FLOOR * null, LEAST)))
 
 
 class _Fit(NamedTuple):

@@ -49,7 +49,11 @@ def damp(
         if cap < ordered[-1]:
             weights, ordered = np.minimum(weights, cap), np.minimum(ordered, cap)
         power = damping_power(ordered, variation)
-    return (weights / median if power == 1 else (weights / median) ** power).astype(np.float32).astype(np.float64)
+    return (
+        (weights / median if power == 1 else (weights / median) ** power)
+        .astype(np.float32)
+        .astype(np.float64)
+    )
 
 
 def damping_power(ordered: NDArray[np.floating], variation: float) -> float:

@@ -30,7 +30,11 @@ class Components(NamedTuple):
 
 def small_components(network: Network, work: int) -> Components:
     """The components of two or more nodes but the largest: the smallest, up to `work` links."""
-    layout = np.ones(len(network.weights)), network.neighbours.view(np.int32), network.indptr.view(np.int32)
+    layout = (
+        np.ones(len(network.weights)),
+        network.neighbours.view(np.int32),
+        network.indptr.view(np.int32),
+    )
     matrix = sparse.csr_array(layout, shape=(len(network.strength),) * 2)
     count, component = connected_components(matrix, connection="strong")
     if count == 1:

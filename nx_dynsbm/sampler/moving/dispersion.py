@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ...models.dispersion import FLOOR, LEAST
+from ...models.dispersion import floored
 from ...models.network import Network
 from .chain import PathChain, stays
 from .units import as_matrix
@@ -68,7 +68,7 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
         return float(((weights**2).sum() - fitted) / weights.sum())
 
     null = dispersion(network.strength.sum() / meetings)
-    return float(np.float32(max(min(dispersion(rates), null), FLOOR * null, LEAST)))
+    return floored(network, bool(state.prior["full"][0]), min(dispersion(rates), null), null)
 
 
 def _rates(cells: NDArray[np.void]) -> NDArray[np.float64]:
