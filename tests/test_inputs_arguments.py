@@ -46,7 +46,7 @@ def test_the_least_and_the_most_communities(fit, graph, K):
         ({"estimate": "best"}, ValueError, "dahl"),
         ({"init": "louvain"}, ValueError, "init must be"),
         ({"init": [0, 0, 1, 1]}, TypeError, "init must be"),
-        ({"init": [{"0", "1"}, {"2", "3"}]}, ValueError, "none of the snapshots' nodes"),
+        ({"init": [["0", "1"], ["2", "3"]]}, ValueError, "none of the snapshots' nodes"),
         ({"executor": 4}, TypeError, "Executor"),
         ({"seed": "one"}, (TypeError, ValueError), "seed"),
     ],
