@@ -122,5 +122,5 @@ def test_sweeps_behind_the_screen(model, monkeypatch):
     graphs = exact.small_snapshots(directed=False)
     chain = new_chain(graphs, model, 2, False, START)
     # The screen is renewed only between calls.
-    exact.assert_converges(sweeps(chain, 2000, each=5), exact.posterior(graphs, model, 2))
+    exact.assert_converges(sweeps(chain, 5000, each=5), exact.posterior(graphs, model, 2))
     assert sum(skips) > 100
