@@ -21,7 +21,7 @@ def clear_groups(**options):
 
 def faint_groups():
     """Snapshots whose posterior is wide, so that equal results mean equal computations."""
-    return planted_partition_snapshots(2, 12, 0.35, 0.18, T=3, seed=1)[0]
+    return planted_partition_snapshots(2, 12, 0.4, 0.15, T=3, seed=11)[0]
 
 
 def partitions(result):

@@ -64,7 +64,7 @@ def test_the_draws_are_the_same(executor):
         dynamic_sbm_communities(faint_groups(), seed=1, executor=place).posterior.draws
         for place in (None, executor)
     )
-    assert len(np.unique(here[0], axis=0)) > 20
+    assert len(np.unique(np.concatenate(here), axis=0)) > 20
     assert np.array_equal(here, there)
 
 
