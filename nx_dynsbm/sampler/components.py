@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from .._jit import kernel, wide
 from ..models.network import Network
 from ..models.variates import uniform
-from .merge_split import SHIFT, fuse
+from .merge_split import FUSE, SHIFT, scan
 from .screen import Screen
 from .state import State
 from .sweep import block_at
@@ -64,9 +64,9 @@ def move_components(
         for position in range(len(members)):
             movable &= state.labels[members[position]] == old
         if movable:
-            ratio = fuse(network, state, screen, members, target, new, old, SHIFT)
+            ratio, _ = scan(network, state, screen, members, target, new, old, SHIFT)
             if (
                 math.log(uniform(state.stream))
                 > ratio + state.shares[1, old] - state.shares[1, new]
             ):
-                fuse(network, state, screen, members, target, old, new, SHIFT)
+                scan(network, state, screen, members, target, old, new, FUSE)

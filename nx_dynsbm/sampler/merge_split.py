@@ -23,9 +23,9 @@ from .parameters import set_pressure, set_rate
 from .screen import Screen, note_move
 from .state import State
 
-# What a scan does with each member. It moves it to its target, and also sums nothing, the log odds
-# of block a over block b, or the log chance of drawing that target; or it does draw one.
-PLACE, SHIFT, SCORE, DRAW = map(wide, range(4))
+# What a scan does with each member: move it to block a, or to its target; the same and also sum the
+# log-odds of a over b, or the log chance of drawing that target; or draw one of a and b.
+FUSE, PLACE, SHIFT, SCORE, DRAW = map(wide, range(5))
 # What to do with the rates of the two blocks.
 PLUG_IN, KEEP, REDRAW, RESTORE = map(wide, range(4))
 
@@ -82,7 +82,7 @@ def merge_or_split(
         else:
             ratio += merge_gain(state, directed, a, b, _cut(network, state, members, a, b))
             if dominant:
-                fuse(network, state, screen, members, scratch.target, larger, larger, PLACE)
+                scan(network, state, screen, members, scratch.target, larger, larger, FUSE)
                 _visit_rates(state, directed, a, b, REDRAW)
                 ratio += _rate_density(state, directed, a, b)
                 scan(network, state, screen, members, scratch.before, a, b, PLACE)
@@ -112,7 +112,7 @@ def merge_or_split(
         accept = ratio > thresholds[attempt]
         accepted += accept
         if accept != splitting:
-            fuse(network, state, screen, members, scratch.target, larger, larger, PLACE)
+            scan(network, state, screen, members, scratch.target, larger, larger, FUSE)
             prior.k -= changes_k
         if dominant and not accept:
             _visit_rates(state, directed, a, b, RESTORE)
@@ -136,10 +136,12 @@ def scan(
         prefetch_links(network, wide(members[min(position + 4, len(members) - 1)]))
         i = wide(members[position])
         old, new = wide(state.labels[i]), wide(target[i])
-        if mode == PLACE and new == old:
+        if mode == FUSE or mode == SHIFT:
+            new = a
+        if mode <= PLACE and new == old:
             continue
         count = count_links(network, state, i)
-        if mode != PLACE:
+        if mode > PLACE:
             count = enlist(state, enlist(state, count, a), b)
             score_blocks(network, state, i, count)
             lead = state.score[0, a] - state.score[0, b]
@@ -155,23 +157,6 @@ def scan(
             moved += 1
         clear_links(state, count)
     return log_chance, moved
-
-
-@inlined
-def fuse(
-    network: Network,
-    state: State,
-    screen: Screen,
-    members: NDArray[np.uint32],
-    target: NDArray[np.uint16],
-    block: int,
-    source: int,
-    mode: int,
-) -> float:
-    """Move the members to one block. Return what the scan sums."""
-    for position in range(len(members)):
-        target[members[position]] = block
-    return scan(network, state, screen, members, target, block, source, mode)[0]
 
 
 @inlined

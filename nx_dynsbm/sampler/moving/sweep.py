@@ -77,7 +77,7 @@ def run_path_sweeps(
         record(by_pick, network.directed, log, row)
         switches = 0.0
         for t in range(len(motion.steps)):
-            for a in range(state.summary[0]["top"]):
+            for a in range(state.summary[0].top):
                 steps, leavers = motion.steps[t, a], motion.leavers[t, a]
                 log.traces[row, 0] += path_prior.log_prior(motion.pace[0], steps, leavers)[0]
                 switches += leavers
@@ -141,9 +141,9 @@ def _weigh(
     network: Network, state: State, paths: Paths, odds: NDArray[np.float64], first: int, last: int
 ) -> None:
     """Write each unit's likelihood of each block, up to a factor, to its row of `odds`."""
-    top = np.uint64(state.summary[0]["top"])
+    top = np.uint64(state.summary[0].top)
     cells = np.uint64(last - first) * top
-    if state.prior[0]["full"]:
+    if state.prior[0].full:
         for unit in range(first, last):
             _score_in_full(network, state, unit, odds[(unit - first) * np.int64(top) :])
     else:
@@ -170,7 +170,7 @@ def _score(
 
     No loop here runs over one unit's few edges or blocks, whose ends a processor cannot foresee.
     """
-    top = np.uint64(state.summary[0]["top"])
+    top = np.uint64(state.summary[0].top)
     for cell in range((last - first) * top):
         scores[cell] = 0.0
     for entry in range(network.channel_start[first], network.channel_start[last]):
@@ -189,7 +189,7 @@ def _score(
 @step
 def _centre(state: State, scores: NDArray[np.float64], cells: int) -> None:
     """Make each row's scores relative to its best, and bring them into the range of `cheap_exp`."""
-    top = state.summary[0]["top"]
+    top = state.summary[0].top
     for row in range(0, cells, top):
         best = -math.inf
         for a in range(top):
@@ -204,7 +204,7 @@ def _centre(state: State, scores: NDArray[np.float64], cells: int) -> None:
 @inlined
 def _open_sweep(state: State, picks: NDArray[np.int64], motion: Motion) -> None:
     """Draw the chances to leave and the original blocks. Clear the counts that a sweep makes."""
-    top = state.summary[0]["top"]
+    top = state.summary[0].top
     path_prior.draw_chances(
         motion.pace[0], motion.steps, motion.leavers, motion.chances, top, state.stream
     )
@@ -221,7 +221,7 @@ def _open_sweep(state: State, picks: NDArray[np.int64], motion: Motion) -> None:
 @inlined
 def _filter(state: State, paths: Paths, motion: Motion, first: int, last: int) -> None:
     """Turn each row of `odds` into the unit's odds given the path's data up to it."""
-    top, odds, shares = np.uint64(state.summary[0]["top"]), motion.odds, state.shares
+    top, odds, shares = np.uint64(state.summary[0].top), motion.odds, state.shares
     outflow, chances, length = motion.outflow, motion.chances, np.uint64(last - first)
     periods, final = paths.period[first:last], np.uint64(last - first - 1)
     t, total, leaving = periods[min(np.uint64(1), final)], 0.0, 0.0
@@ -253,7 +253,7 @@ def _draw_back(
     last: int,
 ) -> float:
     """Draw the path from its end, with its rejected picks. Return the log chance of all that."""
-    top, odds, shares = state.summary[0]["top"], motion.odds, state.shares
+    top, odds, shares = state.summary[0].top, motion.odds, state.shares
     label, t, chance, log_chance = -1, 0, 1.0, 0.0
     for unit in range(last - 1, first - 1, -1):
         row, later = (unit - first) * top, label
@@ -302,7 +302,7 @@ def _reject_latecomers(state: State, picks: NDArray[np.int64], motion: Motion) -
     log_chance = 0.0
     while True:
         point, block, later = uniform(state.stream), -1, 0.0
-        for a in range(state.summary[0]["top"]):
+        for a in range(state.summary[0].top):
             later += state.shares[0, a] - motion.original[a]
             if block < 0 and point < later:
                 block = a
@@ -318,7 +318,7 @@ def _score_in_full(network: Network, state: State, unit: int, scores: NDArray[np
     count = count_links(network, state, unit)
     score_blocks(network, state, unit, count)
     clear_links(state, count)
-    for a in range(state.summary[0]["top"]):
+    for a in range(state.summary[0].top):
         scores[a] = state.score[0, a] - state.shares[1, a] if state.shares[0, a] else 0.0
 
 
