@@ -8,6 +8,7 @@ of those would be optimised and turned into machine code by itself, once for eac
 types, and then again within each of its callers. Here that happens only within the kernels.
 """
 
+import gc
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -15,7 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba import types
-from numba.core import compiler
+from numba.core import compiler, event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -88,6 +89,28 @@ class _Fragment(JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _CollectorPause(event.Listener):
+    """Holds Python's garbage collector while a kernel compiles.
+
+    The compiler keeps millions of objects alive, which the collector would scan again and again.
+    """
+
+    def __init__(self) -> None:
+        self._were_enabled: list[bool] = []
+
+    def on_start(self, compilation: event.Event) -> None:
+        self._were_enabled.append(gc.isenabled())
+        if str(compilation.data["dispatcher"].py_func.__module__).startswith("nx_dynsbm."):
+            gc.disable()
+
+    def on_end(self, _: event.Event) -> None:
+        if self._were_enabled and self._were_enabled.pop():
+            gc.enable()
+
+
+event.register("numba:compile", _CollectorPause())
 
 
 def _widest(kind: Any) -> Any:

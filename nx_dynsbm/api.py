@@ -13,8 +13,6 @@ from .models import Model, as_model
 from .posterior import Posterior, Summary, summarise
 from .results import Communities, EvolvingCommunities
 from .sampler.driver import Target, require_room
-from .sampler.moving.target import MovingMembers
-from .sampler.moving.units import lay_out
 from .sampler.samples import Samples, no_samples
 from .sampler.shared import SharedPartition
 from .sampler.workers import Workers
@@ -229,6 +227,10 @@ def _fit(
             )
             target: Target = shared
             if moving:
+                # Imported here, to keep the main call's start-up short.
+                from .sampler.moving.target import MovingMembers
+                from .sampler.moving.units import lay_out
+
                 network, paths = lay_out(stack, network, shared.poisson, turnover)
                 target = MovingMembers.prepare(
                     shared, network, paths, model.dispersion, plan.warmup, seeds, workers

@@ -16,6 +16,7 @@ no communities at all."""
 LEAST = 1e-3
 """The floor for a network that strengths alone explain, such as a complete graph."""
 
+THIN_PAIRS = 20
 SAMPLE = 100_000
 """Sums over the edges of a larger network come from about this many, evenly spaced."""
 
@@ -48,6 +49,20 @@ def estimate_dispersion(
     scale = max(null.dispersion, LEAST)
     best = max(fits, key=lambda fit: fit.gain / scale - fit.description)
     return floored(network, full, best.dispersion, null.dispersion)
+
+
+def thin_dispersion(
+    weights: NDArray[np.float64], fitted: NDArray[np.float64], expected: NDArray[np.float64]
+) -> float:
+    """The dispersion of those linked pairs whose rate is below 1, or 0 if there are few.
+
+    Dense cells scatter less than thin ones. A full model has a rate for each thin cell too, and
+    would find communities in their noise if it went by the average.
+    """
+    thin = fitted < expected
+    if thin.sum() < THIN_PAIRS:
+        return 0.0
+    return float((weights * (weights - fitted))[thin].sum() / weights[thin].sum())
 
 
 def floored(network: Network, full: bool, dispersion: float, null: float) -> float:
@@ -115,7 +130,11 @@ class _Residuals:
         gain = self.scale * (self.weights * np.log(rates[cell])).sum() / 2
         sizes = np.bincount(labels)[labels]
         description = np.log(len(labels) / sizes).sum() + 2 * np.count_nonzero(rates)
-        return _Fit(residual / network.strength.sum(), gain, description)
+        dispersion = residual / network.strength.sum()
+        if self.full and k > 1:
+            fitted = self.exposure * rates[cell]
+            dispersion = max(dispersion, thin_dispersion(self.weights, fitted, self.exposure))
+        return _Fit(dispersion, gain, description)
 
     def _by_cell(
         self, totals: NDArray[Any], partner: NDArray[np.int64], itself: NDArray[Any]

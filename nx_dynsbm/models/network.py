@@ -15,7 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._bundles import by_reference
 
+
+@by_reference
 class Network(NamedTuple):
     """Two CSR matrices, nodes by nodes and nodes by channels, as plain arrays."""
 

@@ -13,12 +13,27 @@ from .._jit import inlined, step
 
 Stream = NDArray[np.uint64]
 
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
 
 @inlined
 def uniform(stream: Stream) -> float:
     """A draw strictly between 0 and 1."""
-    word = stream[0] + np.uint64(0x9E3779B97F4A7C15)
-    stream[0] = word
+    return uniform_at(reserve(stream, 1), 0)
+
+
+@inlined
+def reserve(stream: Stream, count: int) -> np.uint64:
+    """Set the next `count` draws aside. Return the key by which to read them, in any order."""
+    key = stream[0]
+    stream[0] = key + np.uint64(count) * _STRIDE
+    return key
+
+
+@inlined
+def uniform_at(key: np.uint64, index: int) -> float:
+    """One of the reserved draws."""
+    word = key + np.uint64(index + 1) * _STRIDE
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     word ^= word >> np.uint64(31)

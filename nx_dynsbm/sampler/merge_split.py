@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._bundles import by_reference
 from .._jit import inlined, kernel, step, wide
 from ..models import diagonally_dominant, family
 from ..models.network import Network
@@ -23,13 +24,15 @@ from .parameters import set_pressure, set_rate
 from .screen import Screen, note_move
 from .state import State
 
-# What a scan does with each member: move it to block a, or to its target; the same and also sum the
-# log-odds of a over b, or the log chance of drawing that target; or draw one of a and b.
-FUSE, PLACE, SHIFT, SCORE, DRAW = map(wide, range(5))
+# What a scan does with each member. FUSE moves it to block a, and SHIFT also sums the log-odds of a
+# over b. PLACE moves it to its target, and SCORE also sums the log chance of drawing that target.
+# DRAW does draw a or b.
+FUSE, SHIFT, PLACE, SCORE, DRAW = map(wide, range(5))
 # What to do with the rates of the two blocks.
 PLUG_IN, KEEP, REDRAW, RESTORE = map(wide, range(4))
 
 
+@by_reference
 class Scratch(NamedTuple):
     """Working space, one entry a node."""
 
@@ -136,12 +139,12 @@ def scan(
         prefetch_links(network, wide(members[min(position + 4, len(members) - 1)]))
         i = wide(members[position])
         old, new = wide(state.labels[i]), wide(target[i])
-        if mode == FUSE or mode == SHIFT:
+        if mode <= SHIFT:
             new = a
-        if mode <= PLACE and new == old:
+        if mode < SCORE and new == old:
             continue
         count = count_links(network, state, i)
-        if mode > PLACE:
+        if mode == SHIFT or mode > PLACE:
             count = enlist(state, enlist(state, count, a), b)
             score_blocks(network, state, i, count)
             lead = state.score[0, a] - state.score[0, b]

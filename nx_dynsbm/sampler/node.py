@@ -21,15 +21,19 @@ def count_links(network: Network, state: State, i: int) -> int:
     labels, links_to = state.labels, state.links_to
     first, last = wide(network.indptr[i]), wide(network.indptr[i + 1])
     count, top = enlist(state, wide(0), wide(labels[i])), state.summary[0].top
-    few_blocks = 4 * top < last - first
-    for edge in range(first, last):
-        block = wide(labels[network.neighbours[edge]])
+    # Gathering the labels first lets their loads overlap, with no store to an unknown place between.
+    nearby, degree = state.nearby, last - first
+    for edge in range(degree):
+        nearby[edge] = labels[network.neighbours[first + edge]]
+    few_blocks = 4 * top < degree
+    for edge in range(degree):
+        block = wide(nearby[edge])
         if few_blocks:
             # Most links then go to the same block. Two sums halve the wait for each addition.
-            links_to[edge & 1, block] += network.weights[edge]
+            links_to[edge & 1, block] += network.weights[first + edge]
         else:
             count = enlist(state, count, block)
-            links_to[0, block] += network.weights[edge]
+            links_to[0, block] += network.weights[first + edge]
     for block in range(top * few_blocks):
         links_to[0, block] += links_to[1, block]
         links_to[1, block] = 0.0
@@ -46,11 +50,13 @@ def count_links(network: Network, state: State, i: int) -> int:
 @inlined
 def prefetch_links(network: Network, i: int) -> None:
     """Start loading the links of a node whose turn is near."""
-    first = network.indptr[i]
-    prefetch(network.neighbours, first)
-    prefetch(network.neighbours, first + 16)
-    prefetch(network.weights, first)
-    prefetch(network.weights, first + 16)
+    first, last = wide(network.indptr[i]), wide(network.indptr[i + 1])
+    for edge in (first, (first + last) >> 1, last - 1):
+        prefetch(network.neighbours, edge)
+        prefetch(network.weights, edge)
+    prefetch(network.channels, network.channel_start[i])
+    prefetch(network.exposure, network.channel_start[i])
+    prefetch(network.self_exposure, i)
 
 
 @inlined

@@ -15,7 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._bundles import by_reference
 from .._jit import inlined, kernel, wide
+from .._simd import prefetch
 from ..models.network import Network, row_sums
 from .node import clear_links, count_links, pressure_on, score_blocks
 from .state import State, private
@@ -27,22 +29,17 @@ STEADY_LINKS = 30.0
 """With fewer links inside, a block's rate is so noisy that its drift would loosen every bound.
 It is then no one's home, and the bound covers it as it covers blocks that a node has no link to."""
 
-WATCH = np.dtype(
-    [
-        ("away", "f8"),  # links to neighbours that are not at home; twice if it is this node's too
-        ("log_odds", "f4"),
-        ("strength", "f4"),
-        ("exposure", "f4"),
-        ("self_exposure", "f4"),
-    ]
-)
+WATCH = np.dtype([(name, "f4") for name in ("log_odds", "strength", "exposure", "self_exposure")])
 DRIFT = np.dtype([(name, "f8") for name in ("share", "gain", "cost", "pressure", "link")])
 
 
+@by_reference
 class Screen(NamedTuple):
     """The reference state, and how far the chain is from it."""
 
     home: NDArray[np.uint16]
+    away: NDArray[np.float32]
+    """Each node's links to neighbours that are not at home, twice if that home is its own too."""
     watch: NDArray[np.void]
     drift: NDArray[np.void]
     steady: NDArray[np.bool_]
@@ -51,6 +48,8 @@ class Screen(NamedTuple):
     gain: NDArray[np.float64]
     cost: NDArray[np.float64]
     pressure: NDArray[np.float64]
+    pending: NDArray[np.int64]
+    """Scratch space for the nodes of one stretch that need an update."""
 
 
 def open_screen(network: Network, state: State) -> Screen:
@@ -59,9 +58,18 @@ def open_screen(network: Network, state: State) -> Screen:
     watch = np.zeros(n, WATCH)
     watch["strength"], watch["self_exposure"] = network.strength, network.self_exposure
     watch["exposure"] = row_sums(network.channel_start, network.exposure)
-    reference = (part.copy() for part in (state.shares[1], state.gain, state.cost, state.pressure))
-    steady = np.zeros(len(state.sizes), np.bool_)
-    return Screen(np.full(n, NOWHERE, np.uint16), watch, private(1, DRIFT), steady, *reference)
+    return Screen(
+        home=np.full(n, NOWHERE, np.uint16),
+        away=np.zeros(n, np.float32),
+        watch=watch,
+        drift=private(1, DRIFT),
+        steady=np.zeros(len(state.sizes), np.bool_),
+        log_shares=state.shares[1].copy(),
+        gain=state.gain.copy(),
+        cost=state.cost.copy(),
+        pressure=state.pressure.copy(),
+        pending=private(min(max(n // 128, 8), 384), np.int64),
+    )
 
 
 def rebase(network: Network, state: State, screen: Screen) -> float:
@@ -72,7 +80,7 @@ def rebase(network: Network, state: State, screen: Screen) -> float:
     screen.home[:] = np.where(screen.steady[state.labels], state.labels, NOWHERE)
     screen.log_shares[:], screen.pressure[:] = state.shares[1], state.pressure
     screen.gain[:], screen.cost[:] = state.gain, state.cost
-    screen.watch["away"] = 0
+    screen.away[:] = 0
     return _measure_odds(network, state, screen)
 
 
@@ -107,10 +115,13 @@ def _measure_odds(network: Network, state: State, screen: Screen) -> float:
 @inlined
 def _shift_away(network: Network, screen: Screen, i: int, sign: float) -> None:
     for edge in range(network.indptr[i], network.indptr[i + 1]):
+        prefetch(screen.home, network.neighbours[edge])
+        prefetch(screen.away, network.neighbours[edge])
+    for edge in range(network.indptr[i], network.indptr[i + 1]):
         other = network.neighbours[edge]
         # A link can lift a rival. If it came from the node's own home it lowers that too.
         twice = screen.home[other] == screen.home[i]
-        screen.watch[other].away += sign * network.weights[edge] * (1 + twice)
+        screen.away[other] += sign * network.weights[edge] * (1 + twice)
 
 
 @inlined
@@ -167,9 +178,9 @@ def surely_stays(state: State, screen: Screen, i: int, chance: float) -> bool:
         + drift.gain * watch.strength
         + drift.cost * watch.self_exposure
         + drift.pressure * 2.0 * watch.exposure
-        + drift.link * watch.away
+        + drift.link * screen.away[i]
     )
-    return exceeds(chance, log_bound) and state.labels[i] == screen.home[i]
+    return exceeds(chance, log_bound) & (state.labels[i] == screen.home[i])
 
 
 @inlined

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .._bundles import by_reference
 from ..models.network import Network
 from ..models.variates import Stream
 
@@ -24,6 +25,7 @@ SUMMARY = np.dtype(
 )
 
 
+@by_reference
 class State(NamedTuple):
     """A partition, its sufficient statistics, the parameters, and scratch space.
 
@@ -50,6 +52,8 @@ class State(NamedTuple):
     """``(channels, blocks)``: what a unit of exposure to everyone costs a member of each block."""
     links_to: NDArray[np.float64]
     """``(2, blocks)``: one node's outgoing and incoming links with each block; zero when idle."""
+    nearby: NDArray[np.uint16]
+    """The labels of its neighbours."""
     listed: NDArray[np.uint16]
     """The blocks under consideration for that node."""
     is_listed: NDArray[np.uint8]
@@ -84,6 +88,7 @@ def one_community(network: Network, prior: NDArray[np.void], stream: Stream, roo
         cost=private((2, width, room)),
         pressure=private((network.n_channels, room)),
         links_to=private((2, room)),
+        nearby=private(int(np.diff(network.indptr).max()), np.uint16),
         listed=private(room + 1, np.uint16),
         is_listed=private(room, np.uint8),
         score=private((2, room)),

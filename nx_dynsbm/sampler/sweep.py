@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._bundles import by_reference
 from .._jit import inlined, kernel, wide
 from ..models import sizes
 from ..models.network import Network
-from ..models.variates import uniform
+from ..models.variates import reserve, uniform, uniform_at
 from .evidence import log_likelihood
 from .node import clear_links, count_links, enlist, move, prefetch_links, pressure_on, score_blocks
 from .parameters import draw_parameters
@@ -18,10 +19,8 @@ from .state import State
 
 TRACES = ("log_posterior", "n_communities", "alpha", "between_rate")
 
-LOOK_AHEAD = 32
-"""The links of an uncertain node are prefetched this many nodes before its turn."""
 
-
+@by_reference
 class Log(NamedTuple):
     """Where the draws go, a row for each sweep."""
 
@@ -68,26 +67,53 @@ def record(state: State, directed: int, log: Log, row: int) -> None:
 @inlined
 def _sweep(network: Network, state: State, screen: Screen) -> int:
     """Draw each node's label given all others. Return how many nodes the screen let through."""
-    full, updated = state.prior[0].full, 0
-    for i in range(len(state.labels)):
-        ahead = min(i + LOOK_AHEAD, len(state.labels) - 1)
-        prefetch_links(network, ahead * (screen.watch[ahead].log_odds > -8.0))
-        chance = uniform(state.stream)
-        if surely_stays(state, screen, i, chance):
-            continue
-        updated += 1
-        old = wide(state.labels[i])
-        new, count = _draw_label(network, state, i, chance, screen.watch[i].exposure)
-        if new != old:
-            move(network, state, i, new)
-            note_move(network, screen, i, old, new)
-            for entry in range(network.channel_start[i], network.channel_start[i + 1]):
-                channel = network.channels[entry] ^ network.directed
-                for position in range(state.summary[0].top if full else 2):
-                    block = position if full else new if position else old
-                    note_pressure(state, screen, channel, block)
-        clear_links(state, count)
+    n, key = len(state.labels), reserve(state.stream, len(state.labels))
+    pending, start, updated = screen.pending, 0, 0
+    while start < n:
+        # Screening a stretch at once needs no branch, and lets its links load side by side.
+        end, waiting = min(start + len(pending), n), 0
+        for i in range(start, end):
+            pending[i - start] = not surely_stays(state, screen, i, uniform_at(key, i))
+        for i in range(start, end):
+            flagged, pending[waiting] = pending[i - start], i
+            waiting += flagged
+        for turn in range(min(waiting, 3)):
+            prefetch_links(network, pending[turn])
+        for turn in range(waiting):
+            prefetch_links(network, pending[min(turn + 3, waiting - 1)])
+            i = pending[turn]
+            updated += 1
+            if (
+                _update(network, state, screen, i, uniform_at(key, i), end)
+                and waiting - turn < end - i
+            ):
+                end = i + 1
+                break
+        start = end
     return updated
+
+
+@inlined
+def _update(
+    network: Network, state: State, screen: Screen, i: int, chance: float, end: int
+) -> bool:
+    """Update node i. Return whether that may have raised the bound of a later node before `end`."""
+    old, full, pressure = wide(state.labels[i]), state.prior[0].full, screen.drift[0].pressure
+    new, count = _draw_label(network, state, i, chance, screen.watch[i].exposure)
+    near = False
+    if new != old:
+        move(network, state, i, new)
+        note_move(network, screen, i, old, new)
+        for entry in range(network.channel_start[i], network.channel_start[i + 1]):
+            channel = network.channels[entry] ^ network.directed
+            for position in range(state.summary[0].top if full else 2):
+                note_pressure(
+                    state, screen, channel, position if full else new if position else old
+                )
+        for edge in range(network.indptr[i], network.indptr[i + 1]):
+            near |= (i < network.neighbours[edge]) & (network.neighbours[edge] < end)
+    clear_links(state, count)
+    return near or screen.drift[0].pressure > pressure
 
 
 @inlined

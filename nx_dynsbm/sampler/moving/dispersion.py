@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ...models.dispersion import floored
+from ...models.dispersion import floored, thin_dispersion
 from ...models.network import Network
 from .chain import PathChain, stays
 from .units import as_matrix
@@ -68,7 +68,11 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
         return float(((weights**2).sum() - fitted) / weights.sum())
 
     null = dispersion(network.strength.sum() / meetings)
-    return floored(network, bool(state.prior["full"][0]), min(dispersion(rates), null), null)
+    full, least = bool(state.prior["full"][0]), min(dispersion(rates), null)
+    if full:
+        fitted, expected = (np.bincount(mine.row, exposure * r, count) for r in (rates, 1))
+        least = max(least, thin_dispersion(weights, fitted, expected))
+    return floored(network, full, least, null)
 
 
 def _rates(cells: NDArray[np.void]) -> NDArray[np.float64]:

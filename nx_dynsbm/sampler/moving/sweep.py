@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._bundles import by_reference
 from ..._jit import inlined, kernel, step
 from ...models import paths as path_prior
 from ...models import sizes
@@ -32,6 +33,7 @@ LEAST_SCORE = -200.0
 """A block's log-odds against the best are raised to this, which no chance of a switch offsets."""
 
 
+@by_reference
 class Motion(NamedTuple):
     """What a chain over paths keeps beside its `State`."""
 

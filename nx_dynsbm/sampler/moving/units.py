@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..._bundles import by_reference
 from ...layers import LayerStack
 from ...models.network import Network, build_network
 from ...models.strengths import OUTLIER_FACTOR, damp
@@ -22,6 +23,7 @@ IDLE_RATIO, IDLE_ALLOWANCE = 8, 200_000
 those exposures within this multiple of the appearances with links, or else within the allowance."""
 
 
+@by_reference
 class Paths(NamedTuple):
     """Which units make up each node's path. They are ordered by node, then by period."""
 
