@@ -60,7 +60,7 @@ def _unbox(reference: _Reference, value: Any, c: Any) -> NativeValue:
 class _Fields(AttributeTemplate):
     key = _Reference
 
-    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:  # type: ignore[override]
         return dict(zip(reference.target.fields, reference.target, strict=True)).get(name)
 
 

@@ -115,4 +115,4 @@ event.register("numba:compile", _CollectorPause())
 
 def _widest(kind: Any) -> Any:
     kind = types.unliteral(kind)
-    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
+    return types.int64 if isinstance(kind, types.Integer) and kind != types.uint64 else kind

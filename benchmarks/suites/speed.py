@@ -7,9 +7,10 @@ import tempfile
 import time
 from functools import partial
 
-from .. import meter, methods, workloads
+from .. import workloads
 from ..bench import target
 from ..methods import PEERS
+from ..sweep import reading_seconds, sweep_seconds
 from .evolving import drift
 
 EASY = partial(workloads.load, "easy-10k")
@@ -40,7 +41,9 @@ def hard(bench):
 
 
 def sweep(bench):
-    ours = bench.call("nx_dynsbm, one more draw of one chain", _one_draw, HARD, bench.runs)
+    ours = bench.call("nx_dynsbm, one sweep", sweep_seconds, HARD, bench.runs)
+    reading = bench.call("reading every neighbour's label", reading_seconds, HARD, bench.runs)
+    target("times the cost of reading", ours["seconds"] / reading["seconds"], most=3)
     name = "graph-tool mcmc_sweep"
     _faster(ours, {name: bench.peer(HARD, name)}, name, 40)
 
@@ -78,17 +81,6 @@ def first_call(bench):
 
 def _faster(ours, peers, name, least, case=""):
     target(f"times as fast as {name}{case}", peers[name]["seconds"] / ours["seconds"], least=least)
-
-
-def _one_draw(source, runs):
-    """Time a draw, which is a sweep and all that goes with it, from two lengths of chain."""
-    data = source()
-
-    def sweeps(draws):
-        run = methods.ours(data, "scipy", given=True, chains=1, draws=draws)
-        return meter.repeat(run, runs, compiled=True)[0]["stages"]["sweeps"]
-
-    return {"seconds": (sweeps(1200) - sweeps(200)) / 1000}
 
 
 def _new_process(K, cache):

@@ -52,7 +52,7 @@ def estimate_dispersion(
 
 
 def thin_dispersion(
-    weights: NDArray[np.float64], fitted: NDArray[np.float64], expected: NDArray[np.float64]
+    weights: NDArray[np.float64], fitted: NDArray[Any], expected: NDArray[Any]
 ) -> float:
     """The dispersion of those linked pairs whose rate is below 1, or 0 if there are few.
 

@@ -21,7 +21,7 @@ def count_links(network: Network, state: State, i: int) -> int:
     labels, links_to = state.labels, state.links_to
     first, last = wide(network.indptr[i]), wide(network.indptr[i + 1])
     count, top = enlist(state, wide(0), wide(labels[i])), state.summary[0].top
-    # Gathering the labels first lets their loads overlap, with no store to an unknown place between.
+    # Gathering the labels first lets their loads overlap, as no scattered store comes between.
     nearby, degree = state.nearby, last - first
     for edge in range(degree):
         nearby[edge] = labels[network.neighbours[first + edge]]
