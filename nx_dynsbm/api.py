@@ -4,8 +4,9 @@ from collections.abc import Hashable
 from concurrent.futures import Executor
 from typing import Any
 
+from ._checks import whole_number
 from ._seed import Seed, seed_sequence
-from .arguments import Partition, Plan, check_count, make_plan, read_init, whole_number
+from .arguments import GivenPartition, Plan, check_count, make_plan, read_init
 from .backend.dispatch import check_backend
 from .fitting import damped_network, sample, stage, warn_if_amiss
 from .layers import LayerStack
@@ -29,7 +30,7 @@ def dynamic_sbm_communities(
     chains: int | None = None,
     warmup: int | None = None,
     draws: int | None = None,
-    init: str | Partition = "auto",
+    init: str | GivenPartition = "auto",
     estimate: str = "auto",
     progress: bool | None = None,
     backend: str | None = None,
@@ -61,7 +62,7 @@ def dynamic_sbm_communities(
     chains : int, default 2
     warmup, draws : int, optional
         The sweeps that each chain discards and keeps, by default 40 and 200. If neither is given
-        and the chains disagree, they run again for longer.
+        and the chains disagree, they run again, for longer on small networks.
     init : "auto", "random" or a partition, default "auto"
         A partition, as sets of nodes or a mapping from node to community, competes with the
         automatic start. With ``warmup=0`` the chains start from it as it is.
@@ -124,7 +125,7 @@ def evolving_sbm_communities(
     chains: int | None = None,
     warmup: int | None = None,
     draws: int | None = None,
-    init: str | Partition = "auto",
+    init: str | GivenPartition = "auto",
     estimate: str = "auto",
     progress: bool | None = None,
     backend: str | None = None,
@@ -201,7 +202,7 @@ def _fit(
     weight: Hashable | None,
     seed: Seed,
     plan: Plan,
-    init: str | Partition,
+    init: str | GivenPartition,
     progress: bool | None,
     executor: Executor | None,
     moving: bool = False,

@@ -1,16 +1,16 @@
 """Check the arguments that the two entry points share."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ._checks import whole_number
 from .models.prior import MAX_COMMUNITIES
-from .posterior import ESTIMATES
+from .posterior import check_estimate
 from .sampler.shared import Init
 
-Partition = Iterable[Iterable[Hashable]] | Mapping[Hashable, Hashable]
+GivenPartition = Iterable[Iterable[Hashable]] | Mapping[Hashable, Hashable]
 
 CHAINS, WARMUP, DRAWS = 2, 40, 200
 
@@ -28,8 +28,7 @@ class Plan(NamedTuple):
 
 def make_plan(chains: int | None, warmup: int | None, draws: int | None, estimate: str) -> Plan:
     """Fill in the defaults, which keep at least ``CHAINS * DRAWS`` draws."""
-    if estimate not in ESTIMATES:
-        raise ValueError(f"estimate must be one of {ESTIMATES}, not {estimate!r}.")
+    check_estimate(estimate)
     chains = CHAINS if chains is None else whole_number("chains", chains, 1)
     return Plan(
         chains,
@@ -40,14 +39,6 @@ def make_plan(chains: int | None, warmup: int | None, draws: int | None, estimat
     )
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer or None, not {value!r}.")
-    if int(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}.")
-    return int(value)
-
-
 def check_count(k: int | None, n: int) -> None:
     """Refuse more communities than there are nodes or labels for."""
     if k is not None and k > n > 0:
@@ -56,7 +47,7 @@ def check_count(k: int | None, n: int) -> None:
         raise ValueError(f"K is {k}, and at most {MAX_COMMUNITIES} communities are supported.")
 
 
-def read_init(init: str | Partition, nodes: list[Hashable]) -> Init:
+def read_init(init: str | GivenPartition, nodes: list[Hashable]) -> Init:
     """Turn a starting partition into labels. Nodes that it lacks start in one more community."""
     if isinstance(init, str) and init in ("auto", "random"):
         return "auto" if init == "auto" else "random"

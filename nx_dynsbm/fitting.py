@@ -14,7 +14,7 @@ from .models import Model, PoissonModel
 from .models.network import Network
 from .models.strengths import MAX_VARIATION
 from .posterior import Summary, summarise
-from .sampler.driver import Ending, Leg, Target, run_legs
+from .sampler.driver import Leg, Target, run_legs
 from .sampler.samples import Samples
 from .sampler.start.weighting import tolerated_variation
 from .sampler.workers import Workers
@@ -22,9 +22,12 @@ from .sampler.workers import Workers
 RETRY_WORK = 100_000_000
 """About how many links each chain may visit in one further try."""
 
-MAX_THIN = 10
-STUCK = 20.0
-"""A chain whose evidence trails the best by this many nats is in a mode of negligible mass."""
+THINS = (3, 10)
+"""Each further try keeps one sweep in so many, as far as that work allows."""
+
+STUCK, STUCK_PER_UNIT = 20.0, 0.5
+"""A chain is stuck if its evidence trails the best by these nats, plus these for each disputed
+unit. A smaller gap is as likely to come from a rugged posterior, whose modes all count."""
 
 _logger = logging.getLogger("nx_dynsbm")
 
@@ -55,30 +58,34 @@ def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Wor
 def sample(
     target: Target, plan: Plan, k_given: bool, seeds: list[np.random.SeedSequence], workers: Workers
 ) -> tuple[Samples, Summary]:
-    """Run the chains. If they disagree and the length was left to us, try twice more."""
+    """Run the chains. If they disagree and the length was left to us, try once or twice more."""
     legs = [Leg(chain, seed, plan.warmup, plan.draws) for chain, seed in enumerate(seeds)]
     affordable = RETRY_WORK // (target.size * plan.draws)
-    thins = [min(affordable, MAX_THIN // 3), min(affordable, MAX_THIN)] if affordable > 1 else [1]
+    attempt = 0
     while True:
         with stage("sweeps"):
             samples, endings = run_legs(target, legs, workers)
         with stage("summary"):
             summary = summarise(samples, plan.estimate, k_given)
-        if summary.converged or not plan.may_extend or not thins:
+        # A copy of the best chain agrees with it by construction, so each first searches alone.
+        margin = STUCK + STUCK_PER_UNIT * (1 - summary.agreement) * target.units
+        best = max(endings, key=lambda ending: ending.evidence)
+        stuck = [attempt > 0 and best.evidence - own.evidence > margin for own in endings]
+        worthwhile = attempt == 0 or (attempt == 1 and (affordable > 1 or any(stuck)))
+        if summary.converged or not plan.may_extend or not worthwhile:
             return samples, summary
         del samples, summary
-        thin = thins.pop(0)
+        thin = max(1, min(affordable, THINS[attempt]))
         legs = [
             leg._replace(
-                seed=leg.seed.spawn(1)[0], warmup=plan.warmup * thin, thin=thin, position=position
+                seed=leg.seed.spawn(1)[0],
+                warmup=plan.warmup * thin,
+                thin=thin,
+                position=(best if trailing else own).position,
             )
-            for leg, position in zip(legs, _unstuck(endings), strict=True)
+            for leg, own, trailing in zip(legs, endings, stuck, strict=True)
         ]
-
-
-def _unstuck(endings: list[Ending]) -> list[object]:
-    best = max(endings, key=lambda ending: ending.evidence)
-    return [(best if best.evidence - own.evidence > STUCK else own).position for own in endings]
+        attempt += 1
 
 
 def warn_if_amiss(summary: Summary, k: int | None) -> None:

@@ -142,7 +142,7 @@ def partition_prior(sizes, model, k, empty):
     elif bernoulli:
         alpha = 100 * k if k else 1
     else:
-        least = 4 if k else 1
+        least = 8 if k else 1
         alpha = least * (1000 / least) ** ((np.arange(200) + 0.5) / 200)  # log-uniform to 1000
     total = 0.0
     for count in [k] if k else range(1, n + 1):

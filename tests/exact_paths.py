@@ -46,7 +46,7 @@ def path_posterior(pairs, units, founders, model, k, snapshots):
                 else 1 / count / (count + 1)
             )
             * math.perm(count, z.max() + 1)
-            * _picks(*picks, count, model.alpha, 4 if k else 1)
+            * _picks(*picks, count, model.alpha, 8 if k else 1)
             for count in ([k] if k else range(z.max() + 1, n + 1))
         )
         prior *= _leaving(tuple(sorted((steps[cell], leavers[cell]) for cell in steps)))

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks import networks
@@ -272,3 +273,14 @@ def test_bad_input_gets_the_main_calls_error(graphs, options):
 def test_college_football_conferences():
     seasons = networks.college_football()
     assert seasons.score(evolve(seasons.graphs, seed=0)) > 0.96
+
+
+def test_a_roster_of_absent_nodes_leaves_the_stay_probability_alone():
+    graphs, _ = generators.drifting_partition_snapshots(120, 2, 10, 0.1, 6, drift=0.1, seed=1)
+    rows = [(u, v, t) for t, G in enumerate(graphs) for u, v in G.edges]
+    table = pd.DataFrame(rows, columns=["source", "target", "time"])
+    stack = LayerStack.from_edgelist(
+        table, source="source", target="target", time="time", nodes=range(1000)
+    )
+    found = evolve(stack, 2, seed=1)
+    assert found.stay_probability == pytest.approx(0.9, abs=0.04)

@@ -356,3 +356,10 @@ def test_a_matrix_with_only_a_diagonal(entry, form):
 
 def test_graphs_without_nodes(fit):
     assert all(partition == [] for partition in partitions(fit([nx.Graph(), nx.Graph()])))
+
+
+@weighted_models
+def test_weights_too_small_for_single_precision(entry, model):
+    kernel = np.full((16, 16), 1e-60)
+    kernel[:8, :8] = kernel[8:, 8:] = 1
+    assert_groups_apart(entry([kernel] * 3, model=model))

@@ -107,6 +107,26 @@ def test_confidence_matches_accuracy(changes, K):
     assert fmean(found.confidence.values()) == pytest.approx(accuracy, abs=0.03)
 
 
+def test_hubs_that_link_to_nearly_everyone():
+    graphs, truth = generators.mixing_partition_snapshots(1000, 4, 2, 0.4, 10, seed=1)
+    rng = random.Random(1)
+    for G in graphs:
+        G.add_edges_from((hub, v) for hub in range(8) for v in rng.sample(range(1000), 200))
+    assert adjusted_rand_index(fit(graphs), truth) > 0.9
+
+
+def test_groups_in_dense_snapshots():
+    graphs, truth = generators.planted_partition_snapshots(4, 100, 0.4, 0.3, 5, seed=1)
+    assert adjusted_rand_index(fit(graphs), truth) > 0.98
+
+
+@pytest.mark.parametrize("K", [2, None])
+def test_groups_near_the_limit_of_detection(K):
+    """A chain started from the truth scores about 0.58."""
+    graphs, truth = generators.mixing_partition_snapshots(6000, 2, 1, 0.3, 4, seed=1)
+    assert adjusted_rand_index(fit(graphs, K), truth) > 0.5
+
+
 def stuck_start():
     """Two groups start as one and a third as two. No single node gains by leaving that state."""
     graphs, truth = generators.planted_partition_snapshots(4, 20, 0.5, 0.02, T=3, seed=1)

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from .network import Network
+from .network import Network, as_matrix, row_sums
 
 FLOOR = 0.1
 """Perfect cliques leave no residual, so the dispersion is at least this share of what it is with
@@ -15,6 +14,9 @@ no communities at all."""
 
 LEAST = 1e-3
 """The floor for a network that strengths alone explain, such as a complete graph."""
+
+HUB = 10.0
+"""Two hubs are expected to share more than this multiple of the mean link's weight."""
 
 THIN_PAIRS = 20
 SAMPLE = 100_000
@@ -41,7 +43,7 @@ def estimate_dispersion(
     """
     if not len(network.weights):
         return 1.0
-    residuals = _Residuals(network, full)
+    residuals = _Residuals(_without_hubs(network), full)
     null = residuals.fit(np.zeros(len(network.strength), np.int64))
     # A partition counts only if it explains more than it takes to write down. Otherwise a fit to
     # noise would lower the dispersion, and so make that same noise look like structure.
@@ -74,6 +76,26 @@ def floored(network: Network, full: bool, dispersion: float, null: float) -> flo
     return float(np.float32(max(dispersion, FLOOR * null, LEAST)))
 
 
+def _without_hubs(network: Network) -> Network:
+    """The network with its largest hubs cut off, if any links are then left.
+
+    Between two hubs the model expects far more weight than any pair has. Squared, that one misfit
+    would pass for noise in every link.
+    """
+    kept = network.self_exposure <= HUB * network.strength.sum() / len(network.weights)
+    if kept.all():
+        return network
+    weights = network.weights * (kept[network.neighbours] & kept.repeat(np.diff(network.indptr)))
+    if weights.sum() < 0.1 * network.weights.sum():
+        return network
+    return network._replace(
+        weights=weights,
+        exposure=network.exposure * kept.repeat(np.diff(network.channel_start)),
+        strength=row_sums(network.indptr, weights),
+        self_exposure=network.self_exposure * kept,
+    )
+
+
 class _Fit(NamedTuple):
     dispersion: float
     gain: float
@@ -90,6 +112,7 @@ class _Residuals:
         n, width = len(network.strength), network.n_channels
         per_node = len(network.exposure) // n
         edges = np.arange(0, len(network.weights), 1 + len(network.weights) // SAMPLE)
+        edges = edges[network.weights[edges] > 0]
         edges = edges[:: 1 + len(edges) * per_node // (100 * SAMPLE)]
         self.source = np.searchsorted(network.indptr, edges.astype(np.uint32), "right") - 1
         self.target = network.neighbours[edges]
@@ -102,8 +125,7 @@ class _Residuals:
             by_node = network.exposure.reshape(n, width)
             meetings = by_node[self.source] * by_node[:, self.partner][self.target]
         else:
-            layout = network.exposure, network.channels, network.channel_start
-            matrix = sparse.csr_array(layout, shape=(n, width))
+            matrix = as_matrix(network.exposure, network.channels, network.channel_start, width)
             meetings = matrix[self.source].multiply(matrix[:, self.partner][self.target])
         self.exposure = meetings.sum(axis=1)
 

@@ -72,6 +72,21 @@ def build_network(links: sparse.csr_array, exposure: sparse.csr_array, directed:
     )
 
 
+def as_matrix(
+    values: NDArray[np.floating], columns: NDArray[np.uint32], start: NDArray[np.uint32], width: int
+) -> sparse.csr_array:
+    """View one of a network's CSR layouts as a matrix."""
+    layout = values, columns.view(np.int32), start.view(np.int32)
+    return sparse.csr_array(layout, shape=(len(start) - 1, width))
+
+
+def total_exposure(network: Network) -> tuple[NDArray[np.float64], float]:
+    """The exposure on each channel, and the sum over all ordered pairs of distinct nodes."""
+    totals = np.bincount(network.channels, network.exposure, network.n_channels).astype(np.float64)
+    meetings = (totals * totals[np.arange(len(totals)) ^ network.directed]).sum()
+    return totals, meetings - network.self_exposure.sum()
+
+
 def row_sums(indptr: NDArray[np.integer], values: NDArray[np.floating]) -> NDArray[np.float64]:
     """The sum of each row of a CSR layout."""
     sums = np.zeros(len(indptr) - 1)

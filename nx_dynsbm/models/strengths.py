@@ -13,6 +13,9 @@ MAX_VARIATION = 0.75
 OUTLIER_FACTOR = 3.0
 """Weights are capped at this multiple of their 99th percentile."""
 
+RANGE = 1e12
+"""Weights are kept within this ratio, so that none is zero or infinite in single precision."""
+
 
 def strength_network(
     stack: LayerStack, turnover: bool, power: float | None, variation: float
@@ -46,14 +49,12 @@ def damp(
     if power is None:
         # An undirected weight is listed twice, so the top two never set the cap.
         cap = OUTLIER_FACTOR * ordered[max(min(int(0.99 * last), last - 2), (last + 1) // 2)]
-        if cap < ordered[-1]:
-            weights, ordered = np.minimum(weights, cap), np.minimum(ordered, cap)
+        if cap < ordered[-1] or ordered[0] < cap / RANGE:
+            weights, ordered = (each.clip(cap / RANGE, cap) for each in (weights, ordered))
+            median = max(median, cap / RANGE)
         power = damping_power(ordered, variation)
-    return (
-        (weights / median if power == 1 else (weights / median) ** power)
-        .astype(np.float32)
-        .astype(np.float64)
-    )
+    damped = weights / median if power == 1 else (weights / median) ** power
+    return damped.clip(1 / RANGE, RANGE, out=damped).astype(np.float32).astype(np.float64)
 
 
 def damping_power(ordered: NDArray[np.floating], variation: float) -> float:

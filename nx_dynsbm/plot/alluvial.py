@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from .._checks import whole_number
 from .._extras import import_extra
-from ..arguments import whole_number
 from ..results import EvolvingCommunities, SnapshotCommunities
 from .canvas import PLAIN, Axes, axes, evenly, label, portion, require
 from .colors import colors_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import whole_number
+from .._checks import whole_number
 from ..posterior.lookup import Positions
 from ..results import Communities, SnapshotCommunities
 from .canvas import evenly

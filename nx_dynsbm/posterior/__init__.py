@@ -2,6 +2,6 @@
 
 from .diagnostics import Diagnostics
 from .posterior import Posterior
-from .summary import ESTIMATES, Summary, summarise
+from .summary import ESTIMATES, Summary, check_estimate, summarise
 
-__all__ = ["ESTIMATES", "Diagnostics", "Posterior", "Summary", "summarise"]
+__all__ = ["ESTIMATES", "Diagnostics", "Posterior", "Summary", "check_estimate", "summarise"]

@@ -48,6 +48,12 @@ class _Poll(NamedTuple):
     votes: Votes
 
 
+def check_estimate(estimate: str) -> None:
+    """Refuse the name of an unknown point estimate."""
+    if estimate not in ESTIMATES:
+        raise ValueError(f"estimate must be one of {ESTIMATES}, not {estimate!r}.")
+
+
 def summarise(samples: Samples, estimate: str = "auto", k_given: bool = False) -> Summary:
     """Choose a partition of the units, and align every draw to it.
 
@@ -62,8 +68,7 @@ def summarise(samples: Samples, estimate: str = "auto", k_given: bool = False) -
         Whether the user asked for this many communities. The marginal estimate then keeps one that
         the draws fill, even if it is the most probable community of no unit.
     """
-    if estimate not in ESTIMATES:
-        raise ValueError(f"estimate must be one of {ESTIMATES}, not {estimate!r}.")
+    check_estimate(estimate)
     runs, draws = find_runs(samples.labels), flatten(samples.labels)
     units = draws.shape[1]
     if estimate == "dahl":

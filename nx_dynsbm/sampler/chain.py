@@ -48,7 +48,7 @@ class Chain:
         self.entropy = 0.0
         """An estimate of the labels' entropy, from a recent sweep."""
         self._scratch = new_scratch(len(position.labels))
-        self._settle(position, 0)
+        self._rebuild(position, 0)
 
     @property
     def labels(self) -> NDArray[np.uint16]:
@@ -68,14 +68,8 @@ class Chain:
 
     def sweep(self, count: int, labels: NDArray[np.uint16] | None = None) -> Log:
         """Run `count` Gibbs sweeps. Return their draws, whose labels go to `labels` if given."""
-        self._make_room(COUNT_STEPS * count)
-        n, (room, width) = len(self.labels), self.state.cells.shape
-        log = Log(
-            np.empty((count, n), np.uint16) if labels is None else labels,
-            np.zeros((count, room, width), np.float32),
-            np.zeros((count, room), np.float32),
-            np.empty((count, len(TRACES))),
-        )
+        log = self._blank_log(count, labels, len(self.labels), len(TRACES))
+        n, width = len(self.labels), self.state.cells.shape[1]
         top = int(self.state.summary["top"][0])
         stride = max(1, CALL_WORK // (self.network.size + (n + 20 * top) * min(top, width)))
         for first in range(0, count, stride):
@@ -127,7 +121,20 @@ class Chain:
         if self.state.prior["count_prior"][0] != GIVEN:
             self.state.prior["k"] += self.occupied - occupied
 
-    def _settle(self, position: Position, spare: int) -> None:
+    def _blank_log(
+        self, count: int, labels: NDArray[np.uint16] | None, units: int, traces: int
+    ) -> Log:
+        """Make room for `count` sweeps, in the state and in a log."""
+        self._make_room(COUNT_STEPS * count)
+        room, width = self.state.cells.shape
+        return Log(
+            np.empty((count, units), np.uint16) if labels is None else labels,
+            np.zeros((count, room, width), np.float32),
+            np.zeros((count, room), np.float32),
+            np.empty((count, traces)),
+        )
+
+    def _rebuild(self, position: Position, spare: int) -> None:
         """Build the state, with room for at least `spare` more communities."""
         prior = position.prior[0]
         k = max(int(prior["k"]), int(np.count_nonzero(np.bincount(position.labels))))
@@ -149,7 +156,7 @@ class Chain:
         prior = self.state.prior[0]
         needed = min(prior["k"] + spare, prior["k_limit"])
         if prior["count_prior"] != GIVEN and needed > len(self.state.sizes):
-            self._settle(self.position(), spare + prior["k"] // 4)
+            self._rebuild(self.position(), spare + prior["k"] // 4)
 
     def _tend_screen(self, updated: int, sweeps: int) -> None:
         """Renew the screen's reference once its age has cost as much as a renewal does."""

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._jit import kernel, wide
-from ..models.network import Network
+from ..models.network import Network, as_matrix
 from ..models.variates import uniform
 from .merge_split import FUSE, SHIFT, scan
 from .screen import Screen
@@ -30,12 +29,8 @@ class Components(NamedTuple):
 
 def small_components(network: Network, work: int) -> Components:
     """The components of two or more nodes but the largest: the smallest, up to `work` links."""
-    layout = (
-        np.ones(len(network.weights)),
-        network.neighbours.view(np.int32),
-        network.indptr.view(np.int32),
-    )
-    matrix = sparse.csr_array(layout, shape=(len(network.strength),) * 2)
+    ones, n = np.ones(len(network.weights)), len(network.strength)
+    matrix = as_matrix(ones, network.neighbours, network.indptr, n)
     count, component = connected_components(matrix, connection="strong")
     if count == 1:
         return Components(np.zeros(0, np.uint32), np.zeros(1, np.int64))

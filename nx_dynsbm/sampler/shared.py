@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..models.dispersion import estimate_dispersion, temper
 from ..models.network import Network
-from ..models.prior import GIVEN, POISSON, given_k
+from ..models.prior import GIVEN, MAX_COMMUNITIES, POISSON, given_k
 from ..models.sizes import suit_alpha
 from .chain import Chain, Labels, Position
 from .components import Components, small_components
@@ -98,14 +98,14 @@ class SharedPartition:
         applies = True, True, prior["alpha_low"] < prior["alpha_high"], not prior["full"]
         return tuple(name if yes else None for name, yes in zip(TRACES, applies, strict=True))
 
-    def walker(self, leg: Leg, monitor: Monitor) -> "Walker":
+    def walker(self, leg: Leg, monitor: Monitor) -> "ScheduledChain":
         rng = np.random.default_rng(leg.seed)
         labels = self.start(leg, rng, monitor)
         position = Position(labels, suit_alpha(self.prior, labels), new_stream(rng))
-        return Walker(self, position, monitor, rng)
+        return ScheduledChain(self, position, monitor, rng)
 
     def start(self, leg: Leg, rng: np.random.Generator, monitor: Monitor) -> Labels:
-        """The labels that a leg starts from. Searching counts as warm-up: none, no search."""
+        """The labels that a leg starts from. With no warm-up, a given `init` is not improved."""
         network, k, guesses = self.network, given_k(self.prior), self.guesses[leg.chain]
         patience = 1 if self.size > 100_000 else 2
         if leg.position is not None:
@@ -113,7 +113,7 @@ class SharedPartition:
         elif not isinstance(self.init, str):
             if not leg.warmup:
                 return limit_communities(compact(self.init), k or self.prior["k_limit"][0])
-            guesses = [*guesses, self.init]
+            guesses = [*guesses, limit_communities(self.init, MAX_COMMUNITIES // 2)]
         elif self.init == "random":
             labels = compact(rng.integers(k or min(self.units, 10), size=self.units))
             if not leg.warmup:
@@ -127,7 +127,7 @@ class SharedPartition:
         return search(network, self.prior, guesses, patience, rng, monitor.pause, self.vouched)
 
 
-class Walker(Chain):
+class ScheduledChain(Chain):
     """A chain with a schedule of moves, fixed at its start so that it cannot bias the draws."""
 
     def __init__(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._bundles import by_reference
-from ..models.network import Network
+from ..models.network import Network, total_exposure
 from ..models.variates import Stream
 
 CELL = np.dtype([("links", "f8"), ("pairs", "f8"), ("rate", "f8"), ("kept", "f8")])
@@ -94,9 +94,8 @@ def one_community(network: Network, prior: NDArray[np.void], stream: Stream, roo
         score=private((2, room)),
     )
     state.prior[:], state.stream[:], state.summary[0] = prior, stream, (1, 1, 0, 0, 1, 0)
-    totals = np.bincount(network.channels, network.exposure, network.n_channels)
-    meetings = (totals * totals[np.arange(len(totals)) ^ network.directed]).sum()
+    totals, pairs = total_exposure(network)
     state.sizes[0], state.totals[:, 0] = n, totals
     state.cells["links"][0, 0] = network.weights.sum(dtype=np.float64) / 2
-    state.cells["pairs"][0, 0] = (meetings - network.self_exposure.sum()) / 2
+    state.cells["pairs"][0, 0] = pairs / 2
     return state

@@ -9,9 +9,7 @@ from functools import partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
-import numpy  # noqa: F401 (loads the BLAS that is looked up below)
-from numba.core import event
-from threadpoolctl import ThreadpoolController
+from .threads import compiler_brake, serial_blas
 
 T = TypeVar("T")
 
@@ -20,60 +18,6 @@ PROGRESS_DELAY = 3.0
 
 THREADED_SIZE = 20_000
 """Below this many links, threads lose more to the GIL than they gain."""
-
-
-class _SerialBlas:
-    """Holds BLAS to one thread while any fit runs.
-
-    Its own threads spin while they wait, which takes the cores from the chains. The limit is
-    global, so it is counted: fits that overlap must not restore each other's.
-    """
-
-    def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas")
-        self._lock, self._users = threading.Lock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._limit = self._libraries.limit(limits=1)
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.restore_original_limits()
-
-
-_serial_blas = _SerialBlas()
-
-
-class _CompilerBrake(event.Listener):
-    """Ends a worker thread's compilation between two of numba's passes, once the caller has left.
-
-    Ctrl-C reaches only the calling thread, which would wait for a whole kernel to compile.
-    """
-
-    def __init__(self) -> None:
-        self._thread = threading.local()
-        event.register("numba:run_pass", self)
-
-    def attach(self, stopped: threading.Event) -> None:
-        """Make the present thread heed `stopped`."""
-        self._thread.stopped = stopped
-
-    def on_start(self, _: event.Event) -> None:
-        stopped = getattr(self._thread, "stopped", None)
-        if stopped and stopped.is_set():
-            # numba would catch an `Exception` and try another way to compile.
-            raise KeyboardInterrupt
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
-_compiler_brake = _CompilerBrake()
 
 
 class Monitor:
@@ -107,20 +51,20 @@ class Workers:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self._stopped, self._threads = threading.Event(), None
         if cores > 1 and size >= THREADED_SIZE:
-            attach = partial(_compiler_brake.attach, self._stopped)
+            attach = partial(compiler_brake.attach, self._stopped)
             self._threads = ThreadPoolExecutor(cores, "nx_dynsbm", attach)
         self._executor = executor
         self._monitors: list[Monitor] = []
         self._bar = _progress_bar(progress)
 
     def __enter__(self) -> Self:
-        _serial_blas.__enter__()
+        serial_blas.__enter__()
         return self
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        _serial_blas.__exit__()
+        serial_blas.__exit__()
         self._stopped.set()
         if self._threads:
             self._threads.shutdown(cancel_futures=True)

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ...models.network import Network
 from ...models.paths import PACE
-from ...models.sizes import COUNT_STEPS
 from ..chain import CALL_WORK, Chain, Labels, Position
 from ..sweep import Log
-from .sweep import PATH_TRACES, Motion, relabel, run_path_sweeps
+from .scores import relabel
+from .sweep import PATH_TRACES, Motion, run_path_sweeps
 from .units import Paths
 
 FIRST_PACE = (0.05, 0.05)
@@ -34,14 +34,7 @@ class PathChain(Chain):
 
     def sweep(self, count: int, labels: NDArray[np.uint16] | None = None) -> Log:
         """Run `count` sweeps. Return their draws, whose labels go to `labels` if given."""
-        self._make_room(COUNT_STEPS * count)
-        room, width = self.state.cells.shape
-        log = Log(
-            np.empty((count, len(self.paths.shown)), np.uint16) if labels is None else labels,
-            np.zeros((count, room, width), np.float32),
-            np.zeros((count, room), np.float32),
-            np.empty((count, len(PATH_TRACES))),
-        )
+        log = self._blank_log(count, labels, len(self.paths.shown), len(PATH_TRACES))
         states = self.state, self.state._replace(sizes=self.picks)
         work = self.network.size + self.occupied * len(self.network.exposure)
         stride = max(1, CALL_WORK // work)
@@ -76,7 +69,7 @@ class PathChain(Chain):
         return gains
 
     def recount(self) -> None:
-        """Count the paths' steps, leavers and picks afresh, as if no pick had been rejected."""
+        """Count the steps, leavers and picks afresh. A founder marks an original block."""
         labels, paths, room = self.labels, self.paths, len(self.state.sizes)
         after = np.flatnonzero(paths.follows)
         steps, leavers, arrivals = count_steps(paths, after, labels[after - 1], labels[after], room)
@@ -92,7 +85,7 @@ class PathChain(Chain):
         return int(free[0]) if len(free) else None
 
     def _make_room(self, spare: int) -> None:
-        """Let the counts follow the state to another number of blocks. Any it drops are empty."""
+        """Let the counts follow the state to another number of blocks."""
         super()._make_room(spare)
         room = len(self.state.sizes)
         if room == len(self.picks):

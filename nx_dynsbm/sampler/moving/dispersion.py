@@ -5,9 +5,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ...models.dispersion import floored, thin_dispersion
-from ...models.network import Network
+from ...models.network import Network, as_matrix, total_exposure
 from .chain import PathChain, stays
-from .units import as_matrix
 
 PAIRS, LOOKUPS = 5000, 1_000_000
 """The estimate comes from at most this many linked pairs, and this many of their exposures."""
@@ -60,8 +59,7 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
         rates = _rates(state.cells)[np.where(receives, b, a), np.where(receives, a, b)]
     else:
         rates = np.where(a == b, _rates(state.cells)[a, 0], _rates(state.summary))
-    totals = np.bincount(network.channels, network.exposure, width)
-    meetings = totals @ totals[np.arange(width) ^ network.directed] - network.self_exposure.sum()
+    _, meetings = total_exposure(network)
 
     def dispersion(rates: NDArray[np.float64] | float) -> float:
         fitted = (weights[mine.row] * exposure * rates).sum()

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ...models.network import Network, build_network, pooled_exposure
-from .units import as_matrix, sent_links
+from ...models.network import Network, as_matrix, build_network, pooled_exposure
+from .units import sent_links
 
 
 def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.int64]) -> Network:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from .chain import PathChain, count_steps
-from .sweep import log_prior_by_period, log_prior_of_picks
+from .scores import log_prior_by_period, log_prior_of_picks
 
 LEAST_GAIN = 1.0
 """In nats. Smaller gains are left to the sweeps."""

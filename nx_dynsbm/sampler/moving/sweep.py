@@ -13,10 +13,8 @@ from numpy.typing import NDArray
 from ..._bundles import by_reference
 from ..._jit import inlined, kernel, step
 from ...models import paths as path_prior
-from ...models import sizes
 from ...models.network import Network
 from ...models.variates import uniform
-from ..evidence import log_likelihood
 from ..node import clear_links, count_links, move, score_blocks
 from ..parameters import draw_parameters
 from ..state import State
@@ -47,7 +45,7 @@ class Motion(NamedTuple):
     original: NDArray[np.float64]
     """The share of each original block, and zero for the others."""
     chances: NDArray[np.float64]
-    """The chance that one does."""
+    """The chance to leave each block in each period."""
     outflow: NDArray[np.float64]
     """That chance over the other blocks' shares. Times a block's share, the chance to go there."""
     odds: NDArray[np.float64]
@@ -83,48 +81,8 @@ def run_path_sweeps(
                 steps, leavers = motion.steps[t, a], motion.leavers[t, a]
                 log.traces[row, 0] += path_prior.log_prior(motion.pace[0], steps, leavers)[0]
                 switches += leavers
-        log.traces[row, STAY] = 1.0 - switches / max(len(paths.shown) - len(paths.start) + 1, 1)
+        log.traces[row, STAY] = 1.0 - switches / max(paths.n_steps, 1)
     return surprise
-
-
-@kernel
-def relabel(
-    network: Network,
-    state: State,
-    paths: Paths,
-    units: NDArray[np.int64],
-    labels: NDArray[np.uint16],
-    gains: NDArray[np.float64],
-) -> None:
-    """Give `units`, sorted by period, these labels. Add up the log-likelihood gained by period."""
-    before = log_likelihood(state, network.directed)
-    for position in range(len(units)):
-        unit = units[position]
-        _move(network, state, unit, int(np.int64(labels[position])))
-        period = paths.period[unit]
-        if position + 1 == len(units) or paths.period[units[position + 1]] != period:
-            after = log_likelihood(state, network.directed)
-            gains[period] += after - before
-            before = after
-
-
-@kernel
-def log_prior_by_period(
-    pace: NDArray[np.void],
-    steps: NDArray[np.float64],
-    leavers: NDArray[np.float64],
-    out: NDArray[np.float64],
-) -> None:
-    """Add to `out` the log probability of who leaves their community in each period."""
-    for t in range(len(steps)):
-        for a in range(steps.shape[1]):
-            out[t] += path_prior.log_prior(pace[0], steps[t, a], leavers[t, a])[0]
-
-
-@kernel
-def log_prior_of_picks(prior: NDArray[np.void], picks: NDArray[np.int64]) -> float:
-    """The log probability of picks with these counts."""
-    return sizes.log_prior(prior[0], picks)
 
 
 @inlined
@@ -290,7 +248,7 @@ def _draw_back(
         motion.steps[t, label] += later >= 0
         t = paths.period[unit]
         if label != state.labels[unit]:
-            _move(network, state, unit, label)
+            move_unit(network, state, unit, label)
     picks[label] += 1
     if paths.founder[first]:
         motion.founders[label] += 1
@@ -325,7 +283,7 @@ def _score_in_full(network: Network, state: State, unit: int, scores: NDArray[np
 
 
 @step
-def _move(network: Network, state: State, unit: int, label: int) -> None:
+def move_unit(network: Network, state: State, unit: int, label: int) -> None:
     count = count_links(network, state, unit)
     move(network, state, unit, label)
     clear_links(state, count)

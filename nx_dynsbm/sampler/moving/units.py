@@ -14,7 +14,7 @@ from scipy import sparse
 
 from ..._bundles import by_reference
 from ...layers import LayerStack
-from ...models.network import Network, build_network
+from ...models.network import Network, as_matrix, build_network
 from ...models.strengths import OUTLIER_FACTOR, damp
 from .exposure import strength_exposure
 
@@ -42,6 +42,8 @@ class Paths(NamedTuple):
     entry_step: NDArray[np.uint32]
     """The same for each of its exposures."""
     n_periods: int
+    n_steps: int
+    """The appearances that follow another of the same node."""
 
 
 def lay_out(
@@ -70,14 +72,6 @@ def lay_out(
     exposure.eliminate_zeros()
     network = build_network(links, exposure, stack.directed)
     return network, _trace_paths(network, keys, _unit_at(keys, listed, width), width)
-
-
-def as_matrix(
-    values: NDArray[np.floating], columns: NDArray[np.uint32], start: NDArray[np.uint32], width: int
-) -> sparse.csr_array:
-    """View one of a network's CSR layouts as a matrix."""
-    layout = values, columns.view(np.int32), start.view(np.int32)
-    return sparse.csr_array(layout, shape=(len(start) - 1, width))
 
 
 def sent_links(network: Network) -> sparse.csr_array:
@@ -150,6 +144,16 @@ def _trace_paths(
     by_edge, by_entry = (
         place.repeat(np.diff(each)) for each in (network.indptr, network.channel_start)
     )
+    steps = len(shown) - int(np.count_nonzero(np.bincount(node[shown])))
     return Paths(
-        start, node, period, follows, founder, shown.astype(np.uint32), by_edge, by_entry, width
+        start,
+        node,
+        period,
+        follows,
+        founder,
+        shown.astype(np.uint32),
+        by_edge,
+        by_entry,
+        width,
+        steps,
     )

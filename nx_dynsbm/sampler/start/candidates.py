@@ -59,6 +59,9 @@ def guess_partitions(
     doubt = True
     if spectrum is not None:
         usable = np.flatnonzero(full | (spectrum.values > 0))
+        # Eigenvalues that nearly tie stand for equally good answers, so each chain draws its own.
+        excess = (np.abs(spectrum.values[usable]) - 1) * rng.normal(1, 0.02, len(usable))
+        usable = usable[np.argsort(-excess, kind="stable")]
         faint, clear = (_outliers(spectrum, full, least) for least in (FAINT, CLEAR))
         crowded = faint >= len(spectrum.values) - 2
         doubt = crowded or clear < (k or max(faint, 2))

@@ -103,7 +103,7 @@ def _settle(chain: Chain, k: int | None, vouched: int, rng: np.random.Generator)
             if chain.occupied < k:
                 _split_each(chain, threshold, rng)
         while chain.occupied > k:
-            _merge_cheapest(chain, (chain.occupied - k + 1) // 2)
+            _merge_cheapest(chain, (chain.occupied - k + 1) // 2, rng)
     chain.sweep(SETTLING_SWEEPS)
     return chain.evidence()
 
@@ -128,7 +128,7 @@ def _split_each(chain: Chain, threshold: float, rng: np.random.Generator) -> int
 
 
 def _merge_gainers(chain: Chain, vouched: int, rng: np.random.Generator) -> int:
-    pairs, gains = _best_merges(chain, chain.occupied, 0.0)
+    pairs, gains = _best_merges(chain, chain.occupied, 0.0, rng)
     if not len(gains):
         return 0
     thresholds = _benefit(chain, chain.state.sizes[pairs].sum(axis=0))
@@ -136,20 +136,22 @@ def _merge_gainers(chain: Chain, vouched: int, rng: np.random.Generator) -> int:
     return chain.merge_or_split(_anchors(chain.labels, rng)[0][pairs], thresholds, 0)
 
 
-def _merge_cheapest(chain: Chain, count: int) -> None:
-    pairs, _ = _best_merges(chain, count, -np.inf)
+def _merge_cheapest(chain: Chain, count: int, rng: np.random.Generator) -> None:
+    pairs, _ = _best_merges(chain, count, -np.inf, rng)
     renamed = np.arange(len(chain.state.sizes))
     renamed[pairs[1]] = pairs[0]
     chain.assign(renamed[chain.labels])
 
 
 def _best_merges(
-    chain: Chain, count: int, least: float
+    chain: Chain, count: int, least: float, rng: np.random.Generator
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Disjoint pairs of blocks, the best of about `count` merges that gain more than `least`."""
     pairs, links = _merge_candidates(chain)
     gains = np.empty(len(links))
     merge_gains(chain.state, chain.network.directed, pairs, links, gains)
+    # This noise ranks the merges as a draw by their posterior odds would, so chains start apart.
+    gains += rng.gumbel(size=len(gains))
     order = np.argsort(-gains, kind="stable")[: min(8 * count - 7, (gains > least).sum())]
     taken: set[int] = set()
     chosen: list[int] = []

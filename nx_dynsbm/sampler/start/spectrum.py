@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..._jit import kernel
 from ..._simd import LANES, add_row
 from ...models.network import Network, row_sums
+from .operator import Block, bethe, regularise
 
-Block = NDArray[np.float32]
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 DENSE_NODES = 128
@@ -44,14 +44,9 @@ def leading_spectrum(
     Unless `signed`, the negative eigenvalues are given up for better positive ones. The filter
     stops early once `wanted` vectors have outgrown the noise.
     """
-    n, strength = len(network.strength), network.strength
-    scale = ((strength + strength.mean()) ** -0.5).astype(np.float32)
-    entries = scale.take(network.neighbours.view(np.int32))
-    entries *= network.weights
-    entries *= scale.repeat(np.diff(network.indptr))
-    edge, reaction = _noise(network, entries)
-    entries *= np.float32(2 / edge)
-    coupling, diagonal = _bethe(network, entries, signed)
+    n = len(network.strength)
+    entries, reaction, noise = regularise(network)
+    coupling, diagonal = bethe(network, entries, noise, signed)
     if n <= DENSE_NODES:
         matrix = np.diag(-diagonal)
         matrix[np.arange(n).repeat(np.diff(network.indptr)), network.neighbours] = coupling
@@ -96,8 +91,8 @@ def leading_spectrum(
     signs = np.frombuffer(np.random.default_rng(0).bytes(current.size), np.int8)
     np.multiply(signs.reshape(current.shape), np.float32(1 / (74 * n**0.5)), out=current)
     # Single precision holds the weaker vectors only until the strongest has outgrown them by about
-    # MAX_GROWTH. No eigenvalue is above 1 / edge, and later rounds go by the growth seen.
-    rate, done, outgrown = np.arccosh(max(1 / edge, 1.1)), 0, 1.0
+    # MAX_GROWTH. No eigenvalue is above the largest row sum; later rounds go by the growth seen.
+    rate, done, outgrown = np.arccosh(max(row_sums(network.indptr, entries).max() / 2, 1.1)), 0, 1.0
     while done < FILTER_STEPS and outgrown < ENOUGH_GROWTH:
         steps = int(np.clip(np.log(MAX_GROWTH) / rate, 1, min(8, FILTER_STEPS - done)))
         for _ in range(steps):
@@ -131,40 +126,6 @@ def _aligned_zeros(panels: int, n: int) -> Block:
 
 def _side_by_side(panels: Block) -> Block:
     return panels.swapaxes(0, 1).reshape(panels.shape[1], -1)
-
-
-def _noise(network: Network, entries: Block) -> tuple[float, Block]:
-    """Where the bulk of the spectrum ends, and each node's reaction, which averages 1.
-
-    The reaction is the weight of the walks that leave a node and come straight back.
-    """
-    squares = entries**2
-    variances = row_sums(network.indptr, squares)
-    squares *= squares
-    onward = variances - row_sums(network.indptr, squares) / np.maximum(variances, 1e-300)
-    # A forest has no onward walks to speak of.
-    branching = max((variances * onward).sum(), 0.25 * (variances**2).sum()) / variances.sum()
-    edge = 2 * np.sqrt(max(unexplained(network), 0.1) * branching)
-    return float(edge), (onward / branching).astype(np.float32)
-
-
-def _bethe(network: Network, entries: Block, signed: bool) -> tuple[Block, Block]:
-    """The entries of the matrix whose eigenvalues are reported, and its diagonal, negated.
-
-    It is 2 less the Bethe Hessian. No tree has an eigenvalue above 2, however heavy its links are,
-    so only cycles count as structure. It has no such bound below, and so none for `signed`.
-    """
-    if signed:
-        return entries, np.zeros(len(network.strength), np.float32)
-    bounded = np.minimum(entries, np.float32(0.8))
-    coupling = bounded / (1 - bounded**2)
-    return coupling, (row_sums(network.indptr, bounded * coupling) - 1).astype(np.float32)
-
-
-def unexplained(network: Network) -> float:
-    """The share of the squared weights that the strengths do not explain: near 1 if sparse."""
-    explained = ((network.strength**2).sum() / network.strength.sum()) ** 2
-    return float(1 - explained / np.square(network.weights).sum(dtype=np.float64))
 
 
 def _whitening(gram: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...models.network import Network, row_sums
 from ...models.strengths import MAX_VARIATION, damping_power
-from .spectrum import Map, leading_spectrum, unexplained
+from .spectrum import Map, leading_spectrum
 
 VARIATIONS = (MAX_VARIATION, 0.3, 0.1)
 """The coefficients of variation to choose from."""
@@ -25,8 +25,9 @@ def tolerated_variation(network: Network, signed: bool, parallel_map: Map) -> fl
     if not len(weights) or weights.std() <= IN_DOUBT * weights.mean():
         return MAX_VARIATION
     # Counts of links in independent snapshots scatter no more than the model expects.
-    dispersion = unexplained(network) * np.square(weights).mean() / weights.mean()
-    if dispersion <= 1.1 * weights.min() and unexplained(network) > 0.1:
+    squares, volume = np.square(weights).sum(dtype=np.float64), network.strength.sum()
+    residual = squares - ((network.strength**2).sum() / volume) ** 2
+    if 0.1 * squares < residual <= 1.1 * weights.min() * volume:
         return MAX_VARIATION
     signal: dict[float, float] = {}
     powers = [1.0, *(damping_power(np.sort(weights), variation) for variation in VARIATIONS[1:])]
