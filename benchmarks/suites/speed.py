@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 
 from .. import workloads
@@ -84,15 +83,18 @@ def _faster(ours, peers, name, least, case=""):
 
 
 def _new_process(K, cache):
+    """Time the imports and the call, without the interpreter's own start and exit."""
     code = (
+        "import time\n"
+        "start = time.perf_counter()\n"
         "import networkx as nx, nx_dynsbm\n"
-        f"nx_dynsbm.dynamic_sbm_communities(nx.karate_club_graph(), {K}, seed=0)"
+        f"nx_dynsbm.dynamic_sbm_communities(nx.karate_club_graph(), {K}, seed=0)\n"
+        "print(time.perf_counter() - start)"
     )
-    start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True
-    )
-    return {"seconds": time.perf_counter() - start}
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    return {
+        "seconds": float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+    }
 
 
 ROWS = {

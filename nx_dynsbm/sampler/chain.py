@@ -22,6 +22,9 @@ Labels = NDArray[np.integer]
 CALL_WORK = 10_000_000
 """About how many links a compiled call may visit before Python gets a turn."""
 
+SPARE_BLOCKS = 96
+"""Room for K to grow in a batch of sweeps, so that the state seldom has to be rebuilt."""
+
 REBASE_OVERHEAD = 1000
 """The fixed cost of renewing the screen, in node updates."""
 
@@ -138,7 +141,11 @@ class Chain:
         """Build the state, with room for at least `spare` more communities."""
         prior = position.prior[0]
         k = max(int(prior["k"]), int(np.count_nonzero(np.bincount(position.labels))))
-        room = k if prior["count_prior"] == GIVEN else min(k + spare + 40, int(prior["k_limit"]))
+        room = (
+            k
+            if prior["count_prior"] == GIVEN
+            else min(k + spare + SPARE_BLOCKS, int(prior["k_limit"]))
+        )
         room = max(room, int(position.labels.max()) + 1)
         self.state = one_community(self.network, position.prior, position.stream, room)
         self.screen = open_screen(self.network, self.state)
