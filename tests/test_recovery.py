@@ -210,10 +210,7 @@ def mean_scores(names, **options):
 @needs_data
 @may_warn
 def test_public_networks():
-    scores = mean_scores(networks.SCORED)
-    assert min(scores) > 0.72, "the best peer has 0.67"
-    if min(scores) < 0.74:
-        pytest.xfail(f"The target is 0.74, and the means are {scores.round(3)}.")
+    assert min(mean_scores(networks.SCORED)) >= 0.74
 
 
 @needs_data
