@@ -81,7 +81,7 @@ def sample(
                 seed=leg.seed.spawn(1)[0],
                 warmup=plan.warmup * thin,
                 thin=thin,
-                position=(best if trailing else own).position,
+                resume=(best if trailing else own).labels,
             )
             for leg, own, trailing in zip(legs, endings, stuck, strict=True)
         ]

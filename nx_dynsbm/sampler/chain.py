@@ -34,7 +34,7 @@ evidence. Counting a little less than all the entropy settles that for the simpl
 
 
 class Position(NamedTuple):
-    """All that a chain needs in order to go on, in this process or another."""
+    """All that a chain needs in order to go on."""
 
     labels: Labels
     prior: NDArray[np.void]

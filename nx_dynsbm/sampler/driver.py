@@ -24,8 +24,9 @@ class Walker(Protocol):
     def evidence(self) -> float:
         """Estimate the log posterior mass around the present state."""
 
-    def position(self) -> Any:
-        """What `Target.walker` needs in order to go on from here."""
+    @property
+    def labels(self) -> NDArray[np.uint16]:
+        """The present labels, from which another try can start."""
 
 
 class Target(Protocol):
@@ -59,14 +60,14 @@ class Leg(NamedTuple):
     warmup: int
     draws: int
     thin: int = 1
-    position: Any = None
-    """Where an earlier leg ended, if this is another try."""
+    resume: NDArray[np.uint16] | None = None
+    """The labels at which an earlier leg ended, if this is another try."""
 
 
 class Ending(NamedTuple):
     """Where a leg ended."""
 
-    position: Any
+    labels: NDArray[np.uint16]
     evidence: float
 
 
@@ -119,7 +120,7 @@ def _run_leg(task: tuple[Target, Leg, int], monitor: Monitor) -> tuple[list[Log]
             require_room(chains, leg.draws, target.units, logs[0].rates[0].size)
         monitor.sweeps += len(kept) * leg.thin
     evidence = walker.evidence()
-    return logs, Ending(walker.position(), evidence)
+    return logs, Ending(walker.labels, evidence)
 
 
 def _trimmed(log: Log) -> Log:

@@ -108,8 +108,8 @@ class SharedPartition:
         """The labels that a leg starts from. With no warm-up, a given `init` is not improved."""
         network, k, guesses = self.network, given_k(self.prior), self.guesses[leg.chain]
         patience = 1 if self.size > 100_000 else 2
-        if leg.position is not None:
-            guesses, patience = [leg.position.labels], 2 * patience**2
+        if leg.resume is not None:
+            guesses, patience = [leg.resume], 2 * patience**2
         elif not isinstance(self.init, str):
             if not leg.warmup:
                 return limit_communities(compact(self.init), k or self.prior["k_limit"][0])

@@ -106,7 +106,7 @@ class MovingMembers:
 
     def walker(self, leg: Leg, monitor: Monitor) -> PathChain:
         rng = np.random.default_rng(leg.seed)
-        labels = self.starts[leg.chain] if leg.position is None else leg.position.labels
+        labels = self.starts[leg.chain] if leg.resume is None else leg.resume
         labels = compact(labels)
         position = Position(labels, suit_alpha(self.prior, labels), new_stream(rng))
         return PathChain(self.network, self.paths, position, monitor.pause)

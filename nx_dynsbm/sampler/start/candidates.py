@@ -33,7 +33,7 @@ def spectrum_for(network: Network, k: int | None, full: bool, parallel_map: Map)
 
 def vouched_for(spectrum: Spectrum | None, k: int | None, full: bool) -> int:
     """How many communities stand out of the noise by more than chance would allow."""
-    if spectrum is None or _outliers(spectrum, full, FAINT) >= len(spectrum.values) - 2:
+    if spectrum is None or _crowded(spectrum, full):
         return 0
     # The edge of a random spectrum wanders by about n^(-2/3). A given K needs less proof.
     chance = 1.5 * len(spectrum.vectors) ** (-2 / 3)
@@ -42,6 +42,11 @@ def vouched_for(spectrum: Spectrum | None, k: int | None, full: bool) -> int:
 
 def _outliers(spectrum: Spectrum, signed: bool, least: float) -> int:
     return int(((np.abs(spectrum.values) if signed else spectrum.values) > least).sum())
+
+
+def _crowded(spectrum: Spectrum, signed: bool) -> bool:
+    """Whether nearly all the eigenvalues found are outliers, so that there may be more."""
+    return _outliers(spectrum, signed, FAINT) >= len(spectrum.values) - 2
 
 
 def guess_partitions(
@@ -63,7 +68,7 @@ def guess_partitions(
         excess = (np.abs(spectrum.values[usable]) - 1) * rng.normal(1, 0.02, len(usable))
         usable = usable[np.argsort(-excess, kind="stable")]
         faint, clear = (_outliers(spectrum, full, least) for least in (FAINT, CLEAR))
-        crowded = faint >= len(spectrum.values) - 2
+        crowded = _crowded(spectrum, full)
         doubt = crowded or clear < (k or max(faint, 2))
         doubt |= len(network.weights) < LARGE and faint != k
         for rank in [k] if k else sorted({max(clear, 2), max(faint, 2)}):

@@ -128,8 +128,8 @@ def _split_each(chain: Chain, threshold: float, rng: np.random.Generator) -> int
 
 
 def _merge_gainers(chain: Chain, vouched: int, rng: np.random.Generator) -> int:
-    pairs, gains = _best_merges(chain, chain.occupied, 0.0, rng)
-    if not len(gains):
+    pairs = _best_merges(chain, chain.occupied, 0.0, rng)
+    if not pairs.size:
         return 0
     thresholds = _benefit(chain, chain.state.sizes[pairs].sum(axis=0))
     thresholds[: max(chain.occupied - vouched, 0)] = 0
@@ -137,7 +137,7 @@ def _merge_gainers(chain: Chain, vouched: int, rng: np.random.Generator) -> int:
 
 
 def _merge_cheapest(chain: Chain, count: int, rng: np.random.Generator) -> None:
-    pairs, _ = _best_merges(chain, count, -np.inf, rng)
+    pairs = _best_merges(chain, count, -np.inf, rng)
     renamed = np.arange(len(chain.state.sizes))
     renamed[pairs[1]] = pairs[0]
     chain.assign(renamed[chain.labels])
@@ -145,7 +145,7 @@ def _merge_cheapest(chain: Chain, count: int, rng: np.random.Generator) -> None:
 
 def _best_merges(
     chain: Chain, count: int, least: float, rng: np.random.Generator
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+) -> NDArray[np.int64]:
     """Disjoint pairs of blocks, the best of about `count` merges that gain more than `least`."""
     pairs, links = _merge_candidates(chain)
     gains = np.empty(len(links))
@@ -161,7 +161,7 @@ def _best_merges(
             taken.update((a, b))
         elif least > -np.inf or count < HASTY_MERGES:
             taken.update((a, b))  # Its best partner is taken, so it waits for the next round.
-    return pairs[:, chosen], gains[chosen]
+    return pairs[:, chosen]
 
 
 def _merge_candidates(chain: Chain) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
@@ -176,7 +176,8 @@ def _merge_candidates(chain: Chain) -> tuple[NDArray[np.int64], NDArray[np.float
     elif chain.state.prior["full"][0]:
         # Blocks that should merge link to the same blocks, and need not link to each other.
         links = chain.state.cells["links"][np.ix_(blocks, blocks)].clip(0)
-        profile = np.sqrt((links + links.T) / ((links + links.T).sum(axis=1, keepdims=True) + 1e-9))
+        links = links + links.T
+        profile = np.sqrt(links / (links.sum(axis=1, keepdims=True) + 1e-9))
         nearest = np.argsort(-profile @ profile.T, axis=1, kind="stable")[:, :6]
         one, other = blocks.repeat(6), blocks[nearest].ravel()
     else:

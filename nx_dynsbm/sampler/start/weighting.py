@@ -30,7 +30,8 @@ def tolerated_variation(network: Network, signed: bool, parallel_map: Map) -> fl
     if 0.1 * squares < residual <= 1.1 * weights.min() * volume:
         return MAX_VARIATION
     signal: dict[float, float] = {}
-    powers = [1.0, *(damping_power(np.sort(weights), variation) for variation in VARIATIONS[1:])]
+    ordered = np.sort(weights)
+    powers = [1.0, *(damping_power(ordered, variation) for variation in VARIATIONS[1:])]
     for power in dict.fromkeys(powers):
         lighter = weights ** np.float32(power)
         trial = network._replace(weights=lighter, strength=row_sums(network.indptr, lighter))
