@@ -22,6 +22,8 @@ the benefit of the doubt. The estimate of the evidence is a lower bound, and nea
 detection it is about that low. A few nats the exact moves can settle by themselves."""
 HASTY_MERGES = 16
 """With this many merges to go before K is reached, second-best partners will do."""
+GIANT = 8
+"""A block with this many times the mean size may take several partners in one round."""
 ALL_PAIRS = 40
 """Up to this many communities, every pair is considered for a merge."""
 
@@ -146,7 +148,7 @@ def _merge_cheapest(chain: Chain, count: int, rng: np.random.Generator) -> None:
 def _best_merges(
     chain: Chain, count: int, least: float, rng: np.random.Generator
 ) -> NDArray[np.int64]:
-    """Disjoint pairs of blocks, the best of about `count` merges that gain more than `least`."""
+    """Pairs of blocks, the best of about `count` merges that gain more than `least`."""
     pairs, links = _merge_candidates(chain)
     gains = np.empty(len(links))
     merge_gains(chain.state, chain.network.directed, pairs, links, gains)
@@ -155,12 +157,17 @@ def _best_merges(
     order = np.argsort(-gains, kind="stable")[: min(8 * count - 7, (gains > least).sum())]
     taken: set[int] = set()
     chosen: list[int] = []
+    # On noise one block swallows hundreds of others, which would take a round for each.
+    sizes = chain.state.sizes
+    swallowing = least > -np.inf and sizes.max() > GIANT * len(chain.labels) / chain.occupied
+    giant = int(sizes.argmax()) if swallowing else -1
     for index, a, b in zip(order.tolist(), *pairs[:, order].tolist(), strict=True):
         if a not in taken and b not in taken and len(chosen) < count:
             chosen.append(index)
             taken.update((a, b))
         elif least > -np.inf or count < HASTY_MERGES:
             taken.update((a, b))  # Its best partner is taken, so it waits for the next round.
+        taken.discard(giant)
     return pairs[:, chosen]
 
 
