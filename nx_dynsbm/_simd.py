@@ -1,4 +1,4 @@
-"""Two processor instructions that numba does not reach by itself. Neither checks bounds."""
+"""Vector arithmetic and prefetching that numba does not reach by itself. Nothing checks bounds."""
 
 from typing import Any
 
@@ -6,10 +6,23 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from ._jit import inlined
+
 intrinsic: Any = extending.intrinsic  # It changes the signature, which mypy cannot follow.
 
 LANES = 16
 """The single-precision numbers in one cache line."""
+
+
+@inlined
+def cheap_exp(x: float) -> float:
+    """exp(x) from -200 to 50, by a series and squaring, which vectorise."""
+    x *= 2.0**-10
+    y = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
+    y = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * y)))
+    for _ in range(10):
+        y *= y
+    return y
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:

@@ -167,9 +167,12 @@ def likelihood(pairs, labels, model, snapshots):
     if isinstance(model, Bernoulli):
         return math.prod(_mean_binomial(*cell, 1.0) for cell in [*inside, *between.values()])
     apart = list(between.values())
-    if not isinstance(model, DegreeCorrected):
-        apart = [(sum(cell[0] for cell in apart), sum(cell[1] for cell in apart))]
-    return _poisson(inside, model.inside_mean) * _poisson(apart, model.between_mean)
+    if isinstance(model, DegreeCorrected):
+        return _poisson(inside, model.inside_mean) * _poisson(apart, model.between_mean)
+    overall = pairs.links.sum() / pairs.exposure.sum()
+    shared = sum(cell[0] for cell in apart), sum(cell[1] for cell in apart)
+    below = _poisson([shared], model.between_mean, ceiling=overall)
+    return _poisson(inside, model.inside_mean, floor=overall) * below
 
 
 def _mean_binomial(links, trials, ceiling):
@@ -198,18 +201,28 @@ def _dominated(links, trials, a, b, delta):
 
 # The trapezoid rule on a log scale, for integrals from zero to infinity.
 _STEP = 0.1
-_GRID = np.exp(np.arange(-20, 14, _STEP))
+_GRID = np.exp(np.arange(-20, 20, _STEP))
 _WIDTH = _STEP * _GRID
-_EXPONENTIAL = _GRID[:, None] * np.exp(-np.outer(_GRID, _GRID))
 
 
-def _poisson(cells, mean):
-    """Rates are exponential with this mean. If it is None, 1 / mean is Exponential(1)."""
-    value = math.prod(_poisson_cell(*cell, mean) for cell in cells)
+def _poisson(cells, mean, floor=0, ceiling=np.inf):
+    """Rates are the floor plus an exponential with this mean, and count only below the ceiling.
+
+    If the mean is None, 1 / mean is Exponential(1).
+    """
+    value = math.prod(_poisson_cell(*cell, mean, floor, ceiling) for cell in cells)
     return value if mean else (value * np.exp(-_GRID) * _WIDTH).sum()
 
 
 @cache
-def _poisson_cell(links, exposure, mean):
-    density = np.exp(-_GRID / mean) / mean if mean else _EXPONENTIAL
-    return density @ (np.exp(links * np.log(_GRID) - exposure * _GRID) * _WIDTH)
+def _poisson_cell(links, exposure, mean, floor, ceiling):
+    squeeze = 1 / (1 + _GRID / ceiling)
+    rates = floor + _GRID * squeeze
+    weights = np.exp(links * np.log(rates) - exposure * rates) * _WIDTH * squeeze**2
+    return _exponential(mean, ceiling) @ weights
+
+
+@cache
+def _exponential(mean, ceiling):
+    decay = 1 / mean if mean else _GRID[:, None]
+    return decay * np.exp(-decay * _GRID / (1 + _GRID / ceiling))

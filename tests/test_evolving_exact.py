@@ -7,7 +7,14 @@ import pytest
 from exact import Pairs, assert_converges, figures_of
 from exact_paths import path_posterior
 
-from nx_dynsbm import Assortative, Bernoulli, DegreeCorrected, DiagonallyDominant, LayerStack
+from nx_dynsbm import (
+    Assortative,
+    Bernoulli,
+    DegreeCorrected,
+    DiagonallyDominant,
+    LayerStack,
+    _simd,
+)
 from nx_dynsbm.models import PoissonModel
 from nx_dynsbm.models.dispersion import temper
 from nx_dynsbm.sampler.chain import Position
@@ -55,9 +62,9 @@ def dense(network):
 @pytest.mark.parametrize(
     ("listing", "directed", "model", "k", "turnover", "sharpness"),
     [
-        (CROSSING, False, Assortative(alpha=2, inside_mean=3), 2, False, 4),
+        (CROSSING, False, Assortative(alpha=2, inside_mean=3), 2, False, 1.5),
         (CROSSING, False, Assortative(), 3, False, 2),
-        (ABSENT, False, Assortative(), None, False, 5),
+        (ABSENT, False, Assortative(), None, False, 2),
         (ABSENT, True, Assortative(alpha=1), None, True, 5),
         (LATE, False, Assortative(alpha=1), 3, False, 5),
         (ABSENT, True, DegreeCorrected(alpha=1), None, False, 10),
@@ -101,7 +108,7 @@ def test_identical_snapshots_divide_the_shared_network_evenly(directed):
 
 
 def test_cheap_exp_is_exp_where_it_matters():
-    cheap_exp = numba.njit(lambda x: sweep.cheap_exp(x))
+    cheap_exp = numba.njit(lambda x: _simd.cheap_exp(x))
     for x in np.linspace(sweep.LEAST_SCORE, sweep.MODERATE, 101):
         assert cheap_exp(x) == pytest.approx(np.exp(x), rel=1e-11 if x > -50 else 1e-6, abs=0)
 

@@ -105,10 +105,7 @@ def test_component_moves_alone(model, k, directed):
     [(4, False, False, 3, 0.5), (8, False, True, 0.5, 4), (8, True, True, 1, 1)],
 )
 def test_sweeps_over_many_blocks(k, directed, turnover, inside, between):
-    """From four blocks on, those that a node has no link to are reached by rejection sampling.
-
-    Its envelope must widen when a rate inside falls below the rate between.
-    """
+    """From four blocks on, those that a node has no link to are reached by rejection sampling."""
     graphs = exact.small_snapshots(directed, n=8)
     model = Assortative(alpha=2, inside_mean=inside, between_mean=between, **PLAIN)
     chain = new_chain(graphs, model, k, turnover, [0, 1, 2, 3] * 2)

@@ -9,10 +9,10 @@ import numba
 import numpy as np
 import pytest
 from chain_helpers import count_skips, new_chain, random_moves
-from scipy import sparse, special, stats
+from scipy import integrate, sparse, special, stats
 
 from nx_dynsbm import Assortative, Bernoulli, DegreeCorrected, DiagonallyDominant
-from nx_dynsbm.models import variates
+from nx_dynsbm.models import tails, variates
 from nx_dynsbm.sampler import screen
 from nx_dynsbm.sampler.evidence import merge_gains
 
@@ -23,9 +23,11 @@ each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(mod
 each_direction = pytest.mark.parametrize("directed", [False, True], ids=["undirected", "directed"])
 each_exposure = pytest.mark.parametrize("turnover", [False, True], ids=["pooled", "turnover"])
 
-# Only compiled code can call these two.
+# Only compiled code can call these.
 surely_stays = numba.njit(lambda state, view, i, p: screen.surely_stays(state, view, i, p))
 gamma = numba.njit(lambda stream, shape: variates.gamma(stream, shape))
+draw_tail = numba.njit(lambda stream, shape, edge, above: tails.draw(stream, shape, edge, above))
+log_integral = numba.njit(lambda shape, edge, above: tails.log_integral(shape, edge, above))
 
 
 @cache
@@ -167,7 +169,7 @@ def test_running_statistics_match_a_recount(model, directed, turnover):
     rates = state.cells["rate"]
     if isinstance(model, Assortative):
         cost = np.diag(rates[:, 0] - summary["rate"])
-        assert summary["floor"] <= state.pressure[:, live].min()
+        assert rates[live].min() >= pairs.links.sum() / pairs.exposure.sum() >= summary["rate"]
     else:
         cost = -np.log1p(-rates) if isinstance(model, Bernoulli) else rates
     for channel, pressure in enumerate(state.pressure):
@@ -204,3 +206,24 @@ def test_gamma_variates(shape):
     stream = np.array([1], np.uint64)
     draws = [gamma(stream, float(shape)) for _ in range(50_000)]
     assert stats.kstest(draws, stats.gamma(shape).cdf).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("above", [False, True], ids=["below", "above"])
+@pytest.mark.parametrize("deviations", [-60, -7, -1.5, -0.4, 0, 0.4, 1.5, 7, 60])
+@pytest.mark.parametrize("shape", [1.0, 1.5, 2.0, 4.0, 30.0, 1e6])
+def test_one_side_of_a_gamma_distribution(shape, deviations, above):
+    edge = shape * np.exp(deviations / np.sqrt(shape + 20))
+    peak = max(edge, shape - 1) if above else min(edge, shape - 1)
+    height = special.xlogy(shape - 1, peak) - peak
+    slope = abs(1 - (shape - 1) / edge) * (peak == edge)
+    reach = 60 / (slope + shape**-0.5)
+    low, high = (edge, np.inf) if above else (0, edge)
+    grid = np.linspace(max(low, peak - reach), min(high, peak + reach), 400_001)
+    density = np.exp(special.xlogy(shape - 1, grid) - grid - height)
+    mass = integrate.cumulative_trapezoid(density, grid, initial=0)
+    assert log_integral(shape, edge, above) == pytest.approx(height + np.log(mass[-1]), abs=1e-5)
+
+    stream = np.array([1], np.uint64)
+    draws = [draw_tail(stream, shape, edge, above) for _ in range(10_000)]
+    assert low <= min(draws) <= max(draws) <= high
+    assert stats.kstest(draws, lambda x: np.interp(x, grid, mass / mass[-1])).pvalue > 1e-4

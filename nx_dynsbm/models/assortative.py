@@ -12,6 +12,7 @@ class Assortative(PoissonModel):
 
     The weight between two nodes, summed over snapshots, is Poisson with mean
     ``rate * d_i * d_j / (2 m)``, where ``d`` are the strengths and ``m`` is the total weight.
+    Every rate inside is above that of the network as a whole, and the rate between is below it.
     A setting left as None is learned from the data.
 
     Parameters
@@ -24,9 +25,9 @@ class Assortative(PoissonModel):
     weight_power : float, optional
         The power to which the summed weights are raised. Given, it also lifts the cap on outliers.
     inside_mean : float, optional
-        The mean of the exponential prior on the rates inside communities.
+        The mean of the exponential prior on how far a rate inside exceeds the whole network's.
     between_mean : float, default 1
-        The same for the rate between communities.
+        The mean of the exponential prior on the rate between communities, before it is cut off.
 
     Examples
     --------

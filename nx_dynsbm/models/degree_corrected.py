@@ -11,7 +11,8 @@ class DegreeCorrected(PoissonModel):
     """Like `Assortative`, with a rate for each pair of communities.
 
     It also finds bipartite and other patterns in which members of a group do not link to each
-    other. It takes the settings of `Assortative`, and learns ``between_mean`` too by default.
+    other, so its rates have exponential priors with no bounds. It takes the settings of
+    `Assortative`, and learns ``between_mean`` too by default.
     """
 
     full: ClassVar[bool] = True

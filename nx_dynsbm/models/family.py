@@ -11,26 +11,26 @@ from .variates import Stream
 
 
 @step
-def evidence(prior: Record, links: float, pairs: float, decay: float) -> float:
-    """The cell's log-likelihood with its rate integrated out."""
+def evidence(prior: Record, links: float, pairs: float, inside: bool) -> float:
+    """The cell's log-likelihood with its rate integrated out. It may lie `inside` a community."""
     if prior.family == POISSON:
-        return poisson.evidence(links, max(pairs, 0.0), decay)
+        return poisson.evidence(prior, links, max(pairs, 0.0), inside)
     return bernoulli.evidence(links, max(pairs, links))
 
 
 @step
-def mean_rate(prior: Record, links: float, pairs: float, decay: float) -> float:
+def mean_rate(prior: Record, links: float, pairs: float, inside: bool) -> float:
     """The posterior mean of the cell's rate under the conjugate prior."""
     if prior.family == POISSON:
-        return poisson.mean_rate(links, max(pairs, 0.0), decay)
+        return poisson.mean_rate(prior, links, max(pairs, 0.0), inside)
     return bernoulli.mean_rate(links, max(pairs, links))
 
 
 @step
-def draw_rate(prior: Record, links: float, pairs: float, decay: float, stream: Stream) -> float:
+def draw_rate(prior: Record, links: float, pairs: float, inside: bool, stream: Stream) -> float:
     """A posterior draw of the cell's rate under the conjugate prior."""
     if prior.family == POISSON:
-        return poisson.draw_rate(links, max(pairs, 0.0), decay, stream)
+        return poisson.draw_rate(prior, links, max(pairs, 0.0), inside, stream)
     return bernoulli.draw_rate(links, max(pairs, links), stream)
 
 

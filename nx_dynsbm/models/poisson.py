@@ -1,4 +1,8 @@
-"""What the two Poisson models share: a Poisson count with an exponential prior on its rate."""
+"""What the two Poisson models share: a Poisson count with an exponential prior on its rate.
+
+Where communities share one rate between them, that rate is held below a *divide*, the rate of the
+network as a whole. A rate inside is the divide plus an exponential excess.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,8 +13,9 @@ from numpy.typing import NDArray
 
 from .._jit import inlined
 from ..layers import LayerStack
+from . import tails
 from .network import Network
-from .prior import POISSON, check_settings, new_prior
+from .prior import POISSON, Record, check_settings, new_prior
 from .strengths import MAX_VARIATION, strength_network
 from .variates import Stream, gamma
 
@@ -51,19 +56,37 @@ class PoissonModel:
 
 
 @inlined
-def evidence(links: float, pairs: float, decay: float) -> float:
+def _decay(prior: Record, inside: bool) -> float:
+    return prior.inside_decay if inside else prior.between_decay
+
+
+@inlined
+def evidence(prior: Record, links: float, pairs: float, inside: bool) -> float:
     """The log-likelihood of one cell, with its rate integrated out."""
-    return math.log(decay) + math.lgamma(links + 1.0) - (links + 1.0) * math.log(pairs + decay)
+    decay, shape = _decay(prior, inside), links + 1.0
+    rest = math.log(decay) - shape * math.log(pairs + decay)
+    if prior.full:
+        return rest + math.lgamma(shape)
+    edge = (pairs + decay) * prior.divide
+    return rest + tails.log_integral(shape, edge, inside) + inside * decay * prior.divide
 
 
 @inlined
-def mean_rate(links: float, pairs: float, decay: float) -> float:
-    return (links + 1.0) / (pairs + decay)
+def mean_rate(prior: Record, links: float, pairs: float, inside: bool) -> float:
+    """Roughly so, for a cell whose links fall on the wrong side of the divide."""
+    unit = 1.0 / (pairs + _decay(prior, inside))
+    rate = (links + 1.0) * unit
+    if prior.full:
+        return rate
+    return max(rate, prior.divide + unit) if inside else min(rate, prior.divide)
 
 
 @inlined
-def draw_rate(links: float, pairs: float, decay: float, stream: Stream) -> float:
-    return gamma(stream, links + 1.0) / (pairs + decay)
+def draw_rate(prior: Record, links: float, pairs: float, inside: bool, stream: Stream) -> float:
+    pairs += _decay(prior, inside)
+    if prior.full:
+        return gamma(stream, links + 1.0) / pairs
+    return tails.draw(stream, links + 1.0, pairs * prior.divide, inside) / pairs
 
 
 @inlined

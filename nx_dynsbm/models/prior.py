@@ -15,7 +15,7 @@ GIVEN, HEAVY_TAIL, UNIT_POISSON, PINNED = range(4)
 MAX_COMMUNITIES = 32_000
 """Labels are 16-bit integers."""
 
-ALPHA_RANGE, ALPHA_RANGE_K_GIVEN = (1.0, 1000.0), (8.0, 1000.0)
+ALPHA_RANGE, ALPHA_RANGE_K_GIVEN = (1.0, 1000.0), (16.0, 1000.0)
 """A learned alpha is log-uniform on such a range. To give K is to say that there are that many
 communities, so where the data say little it should not be cheap to leave one nearly empty."""
 
@@ -34,6 +34,7 @@ PRIOR = np.dtype(
         ("alpha_high", "f8"),
         ("inside_decay", "f8"),  # 1 / the prior mean of a Poisson rate
         ("between_decay", "f8"),
+        ("divide", "f8"),  # between the rates inside and the shared one; 0 in a full model
         ("learn_inside", "i8"),
         ("learn_between", "i8"),
         ("delta", "f8"),

@@ -6,6 +6,7 @@ With the shares summed out, a partition of n units into m sets of sizes n_a has,
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +50,7 @@ def merge_term(prior: Record, n: int, occupied: int, size_a: int, size_b: int) -
 
 
 @step
-def log_prior(prior: Record, sizes: NDArray[np.int64]) -> float:
+def log_prior(prior: Record, sizes: NDArray[Any]) -> float:
     """The log of the formula above, for slots of these sizes."""
     total, n, occupied = 0.0, 0, 0
     for a in range(len(sizes)):

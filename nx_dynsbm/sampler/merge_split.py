@@ -227,16 +227,15 @@ def _visit_rates(state: State, directed: int, a: int, b: int, action: int) -> No
     full = prior.full
     if not full:
         links, pairs = summary.links, summary.pairs
-        summary.rate = family.mean_rate(prior, links, pairs, prior.between_decay)
+        summary.rate = family.mean_rate(prior, links, pairs, False)
     for turn in range(2 + 2 * full):
         block, incoming = b if turn % 2 else a, turn >= 2
         for other in range(max(summary.top, b + 1) if full else 1):
             row, column = (other, block) if incoming else (block, other)
             cell = cells[row, column]
             inside = row == column or not full
-            decay = prior.inside_decay if inside else prior.between_decay
             if action == PLUG_IN:
-                rate = family.mean_rate(prior, cell.links, cell.pairs, decay)
+                rate = family.mean_rate(prior, cell.links, cell.pairs, inside)
                 set_rate(state, row, column, rate)
             elif action == KEEP:
                 cell.kept = cell.rate
@@ -244,7 +243,7 @@ def _visit_rates(state: State, directed: int, a: int, b: int, action: int) -> No
                 cell.rate = cell.kept
             else:
                 links, pairs = cell.links, cell.pairs
-                cell.rate = family.draw_rate(prior, links, pairs, decay, state.stream)
+                cell.rate = family.draw_rate(prior, links, pairs, inside, state.stream)
                 if not directed:
                     cells[column, row].rate = cell.rate
     for turn in range(2 * (action == PLUG_IN)):

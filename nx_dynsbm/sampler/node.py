@@ -150,4 +150,3 @@ def move(network: Network, state: State, i: int, new: int) -> None:
             side = channel & flip & full
             for b in range(first, last):
                 state.pressure[channel, b] += exposure * state.cost[side, a * full, b]
-            summary.floor = min(summary.floor, state.pressure[channel, a])

@@ -18,7 +18,6 @@ def draw_parameters(state: State, directed: int) -> None:
         cumulative += shares[0, a]
         shares[1, a], shares[2, a] = math.log(shares[0, a]), cumulative
     draw_rates(state, directed)
-    summary.floor = 0.0
     for a in range(top):
         if shares[0, a]:
             for b in range(top if prior.full else 1):
@@ -39,7 +38,6 @@ def draw_rates(state: State, directed: int) -> None:
     # Stages 0 and 1 are the cells inside and between occupied blocks; 2 and 3 are the rest.
     for stage in range(4):
         between, empty = stage % 2 == 1, stage >= 2
-        decay = prior.between_decay if between else prior.inside_decay
         count, total = 0, 0.0
         for a in range(top if full or not between else 0):
             for b in range(0 if between and directed else a, top if between else a + 1):
@@ -49,7 +47,7 @@ def draw_rates(state: State, directed: int) -> None:
                     continue
                 cell = cells[a, b * full]
                 if prior.family != DOMINANT:
-                    cell.rate = family.draw_rate(prior, cell.links, cell.pairs, decay, stream)
+                    cell.rate = family.draw_rate(prior, cell.links, cell.pairs, a == b, stream)
                 elif empty:
                     cell.rate = diagonally_dominant.prior_rate(cells, a, b, delta, stream)
                 else:
@@ -61,10 +59,10 @@ def draw_rates(state: State, directed: int) -> None:
                 count += 1
                 total += cell.rate
         if stage == 1 and not full:
-            total = family.draw_rate(prior, summary.links, summary.pairs, decay, stream)
+            total = family.draw_rate(prior, summary.links, summary.pairs, False, stream)
             summary.rate, count = total, 1
         if stage == 0 and prior.learn_inside:
-            prior.inside_decay = poisson.draw_decay(count, total, stream)
+            prior.inside_decay = poisson.draw_decay(count, total - count * prior.divide, stream)
         if stage == 1 and prior.learn_between:
             prior.between_decay = poisson.draw_decay(count, total, stream)
 
@@ -78,7 +76,8 @@ def set_rate(state: State, a: int, b: int, rate: float) -> None:
         state.gain[1, a, b], state.cost[1, a, b] = gain, cost
     else:
         shared_gain, shared_cost = family.gain_and_cost(prior, state.summary[0].rate)
-        gain, cost = gain - shared_gain, cost - shared_cost
+        # The sweep relies on this order. Only the search, under a Bernoulli model, can break it.
+        gain, cost = max(gain - shared_gain, 0.0), max(cost - shared_cost, 0.0)
     state.gain[0, b, a], state.cost[0, b, a] = gain, cost
 
 
@@ -92,4 +91,3 @@ def set_pressure(state: State, a: int, directed: int) -> None:
         for b in range(first, last):
             pressure += state.cost[side, b * full, a] * state.totals[channel ^ directed, b]
         state.pressure[channel, a] = pressure
-        summary.floor = min(summary.floor, pressure)

@@ -102,7 +102,7 @@ def _measure_odds(network: Network, state: State, screen: Screen) -> float:
         if not full:
             # The sweep's envelope bounds three things: itself, the steady blocks that gain their
             # first link with this node, and the blocks that are not steady.
-            bound += 3.0 * math.exp(-watch.exposure * summary.floor - state.score[0, own])
+            bound += 3.0 * math.exp(-state.score[0, own])
             typical = -pressure_on(network, state, i, own) - state.score[0, own]
             guess += max(unlisted, 1e-300) * math.exp(min(typical, 50.0))
         watch.log_odds = math.log(bound + 1e-300)
@@ -133,11 +133,10 @@ def note_move(network: Network, screen: Screen, i: int, old: int, new: int) -> N
 
 @inlined
 def note_pressure(state: State, screen: Screen, channel: int, block: int) -> None:
-    """Widen the drift to cover one pressure, and the floor."""
+    """Widen the drift to cover one pressure."""
     drift = screen.drift[0]
     change = abs(state.pressure[channel, block] - screen.pressure[channel, block])
-    change = max(change if screen.steady[block] else 0.0, -state.summary[0].floor)
-    drift.pressure = max(drift.pressure, change)
+    drift.pressure = max(drift.pressure, change if screen.steady[block] else 0.0)
 
 
 @inlined
@@ -145,7 +144,7 @@ def measure_drift(state: State, screen: Screen) -> None:
     """Compare freshly drawn parameters with the reference."""
     full, top, drift = state.prior[0].full, state.summary[0].top, screen.drift[0]
     share = gain = cost = drift.pressure = 0.0
-    low, high = (math.inf, -math.inf) if full else (0.0, 0.0)
+    low, high = math.inf, -math.inf
     for a in range(len(screen.steady)):
         live, steady = state.shares[0, a] > 0.0, screen.steady[a]
         if live != steady and (steady or full):
@@ -165,7 +164,7 @@ def measure_drift(state: State, screen: Screen) -> None:
     # Each drift can raise a rival's score and lower the home's. Only under a full model does one
     # link count towards both.
     drift.share, drift.gain, drift.cost = 2.0 * share, (1 + full) * gain, 2.0 * cost
-    drift.link = 2.0 * max(high - low, 0.0) if full else high - 2.0 * low
+    drift.link = 2.0 * max(high - low, 0.0) if full else high
 
 
 @inlined

@@ -20,7 +20,6 @@ SUMMARY = np.dtype(
         ("links", "f8"),  # these three are the shared cell between communities, if there is one
         ("pairs", "f8"),
         ("rate", "f8"),
-        ("floor", "f8"),  # at most zero, and at most every pressure
     ]
 )
 
@@ -30,7 +29,8 @@ class State(NamedTuple):
     """A partition, its sufficient statistics, the parameters, and scratch space.
 
     When communities share one rate between them, the axes marked "or 1" have length 1 and hold
-    the cells inside communities. Their gains and costs are then relative to the shared cell's.
+    the cells inside communities. Their gains and costs are then what they exceed the shared
+    cell's by, which is never negative.
     """
 
     labels: NDArray[np.uint16]
@@ -93,9 +93,11 @@ def one_community(network: Network, prior: NDArray[np.void], stream: Stream, roo
         is_listed=private(room, np.uint8),
         score=private((2, room)),
     )
-    state.prior[:], state.stream[:], state.summary[0] = prior, stream, (1, 1, 0, 0, 1, 0)
+    state.prior[:], state.stream[:], state.summary[0] = prior, stream, (1, 1, 0, 0, 1)
     totals, pairs = total_exposure(network)
     state.sizes[0], state.totals[:, 0] = n, totals
-    state.cells["links"][0, 0] = network.weights.sum(dtype=np.float64) / 2
-    state.cells["pairs"][0, 0] = pairs / 2
+    links = network.weights.sum(dtype=np.float64)
+    state.cells["links"][0, 0], state.cells["pairs"][0, 0] = links / 2, pairs / 2
+    if not prior["full"][0]:
+        state.prior["divide"] = links / pairs if links and pairs > 0 else 1
     return state

@@ -99,7 +99,7 @@ def _update(
 ) -> bool:
     """Update node i. Return whether that may have raised the bound of a later node before `end`."""
     old, full, pressure = wide(state.labels[i]), state.prior[0].full, screen.drift[0].pressure
-    new, count = _draw_label(network, state, i, chance, screen.watch[i].exposure)
+    new, count = _draw_label(network, state, i, chance)
     near = False
     if new != old:
         move(network, state, i, new)
@@ -117,21 +117,19 @@ def _update(
 
 
 @inlined
-def _draw_label(
-    network: Network, state: State, i: int, chance: float, exposure: float
-) -> tuple[int, int]:
+def _draw_label(network: Network, state: State, i: int, chance: float) -> tuple[int, int]:
     """Draw node i's label. Return it, and the number of listed blocks.
 
     With one rate between communities, a block that the node has no link to has odds of at most
-    its share times an envelope. Rejection sampling under that envelope spares scoring them all,
-    which is left for when it fails repeatedly. The node's own block comes last, so that it stays
-    whenever `chance` is high.
+    its share. Rejection sampling under that envelope spares scoring them all, which is left for
+    when it fails repeatedly. The node's own block comes last, so that it stays whenever `chance`
+    is high.
     """
     summary, odds, listed = state.summary[0], state.score[1], state.listed
     count = count_links(network, state, i)
     tries = 0 if state.prior[0].full else summary.top // 4
     while True:
-        log_envelope = -exposure * summary.floor
+        log_envelope = 0.0
         if tries == 0:
             log_envelope = -math.inf
             for block in range(summary.top):
@@ -158,8 +156,8 @@ def _draw_label(
                 return wide(listed[0]), count
             block = block_at(state, point / envelope)
             if not state.is_listed[block] and state.shares[0, block]:
-                excess = pressure_on(network, state, i, block) + log_envelope
-                if math.log(uniform(state.stream)) < -excess:
+                pressure = pressure_on(network, state, i, block)
+                if math.log(uniform(state.stream)) < -pressure:
                     return block, count
             chance = uniform(state.stream)
             tries -= 1

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..._bundles import by_reference
 from ..._jit import inlined, kernel, step
+from ..._simd import cheap_exp
 from ...models import paths as path_prior
 from ...models.network import Network
 from ...models.variates import uniform
@@ -83,17 +84,6 @@ def run_path_sweeps(
                 switches += leavers
         log.traces[row, STAY] = 1.0 - switches / max(paths.n_steps, 1)
     return surprise
-
-
-@inlined
-def cheap_exp(x: float) -> float:
-    """exp(x) from `LEAST_SCORE` to `MODERATE`, by a series and squaring, which vectorise."""
-    x *= 2.0**-10
-    y = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
-    y = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * y)))
-    for _ in range(10):
-        y *= y
-    return y
 
 
 @inlined
