@@ -30,9 +30,12 @@ def noisy(G, seed):
 NULL = {
     "random": lambda seed: nx.gnm_random_graph(200, 1000, seed),
     "sparse": lambda seed: nx.gnm_random_graph(500, 1000, seed),
+    "dense": lambda seed: nx.gnm_random_graph(420, 4200, seed),
     "directed": lambda seed: nx.gnm_random_graph(200, 1000, seed, directed=True),
     "ten times": lambda seed: [nx.gnm_random_graph(200, 1000, seed)] * 10,
     "complete": lambda seed: nx.complete_graph(20 + 20 * seed),
+    "star": lambda seed: nx.star_graph(10 + 20 * seed),
+    "bipartite": lambda seed: nx.bipartite.random_graph(40, 40, 0.2, seed),
     "noisy weights": lambda seed: noisy(nx.gnm_random_graph(200, 1000, seed), seed),
     "complete, noisy weights": lambda seed: noisy(nx.complete_graph(50), seed),
     "lasting ties": lambda seed: generators.planted_partition_snapshots(
@@ -49,6 +52,15 @@ def test_nothing_is_found_where_there_is_nothing(name, seed):
 
 def test_a_ring_of_cliques_has_no_resolution_limit():
     assert_finds(fit(nx.ring_of_cliques(30, 5)), [range(v, v + 5) for v in range(0, 150, 5)])
+
+
+@may_warn
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "G", [nx.path_graph(20), nx.balanced_tree(3, 3), nx.florentine_families_graph()], ids=str
+)
+def test_a_thin_graph_is_cut_into_parts_and_not_into_sides(G, seed):
+    assert nx.community.modularity(G, fit(G, 2, seed)) > 0.25
 
 
 @pytest.mark.parametrize("weight", ["weight", None])
@@ -125,6 +137,15 @@ def test_groups_near_the_limit_of_detection(K):
     """A chain started from the truth scores about 0.58."""
     graphs, truth = generators.mixing_partition_snapshots(6000, 2, 1, 0.3, 4, seed=1)
     assert adjusted_rand_index(fit(graphs, K), truth) > 0.5
+
+
+@pytest.mark.parametrize("turnover", [False, True])
+def test_many_faint_groups_are_counted(turnover):
+    """The greedy search alone finds about six of these."""
+    snapshots, truth = generators.mixing_partition_snapshots(2000, 20, 2, 0.58, 4, seed=1)
+    found = fit(snapshots, turnover=turnover)
+    assert 19 <= len(found) <= 21
+    assert adjusted_rand_index(truth, found) > 0.55
 
 
 def stuck_start():

@@ -15,7 +15,9 @@ from .components import Components, small_components
 from .driver import Leg
 from .start.agglomerate import compact
 from .start.candidates import LARGE, guess_partitions, limit_communities, spectrum_for, vouched_for
-from .start.search import full_model_limit, new_stream, search
+from .start.faint import in_doubt, seek_faint
+from .start.search import full_model_limit, new_stream, relax, search
+from .start.spectrum import Spectrum
 from .sweep import TRACES, Log
 from .workers import Monitor, Workers
 
@@ -36,6 +38,8 @@ class SharedPartition:
     prior: NDArray[np.void]
     guesses: list[list[Labels]]
     """For each chain."""
+    spectrum: Spectrum | None
+    """Kept only while it may yet show faint communities."""
     vouched: int
     """The number of communities that the eigenvalues show."""
     settled: bool
@@ -74,7 +78,17 @@ class SharedPartition:
         vouched = vouched_for(spectrum, k, full)
         settled = k is not None and len(guesses[0]) == 1 and network.size > LARGE
         components = small_components(network, network.size // 8 + 2000)
-        return cls(temper(network, dispersion), prior, guesses, vouched, settled, init, components)
+        spectrum = None if k or relax(prior)["full"][0] else spectrum
+        return cls(
+            temper(network, dispersion),
+            prior,
+            guesses,
+            spectrum,
+            vouched,
+            settled,
+            init,
+            components,
+        )
 
     @property
     def units(self) -> int:
@@ -124,7 +138,10 @@ class SharedPartition:
             guesses = [chain.labels]
         elif self.settled:
             patience = 0
-        return search(network, self.prior, guesses, patience, rng, monitor.pause, self.vouched)
+        found = search(network, self.prior, guesses, patience, rng, monitor.pause, self.vouched)
+        if self.spectrum and in_doubt(self.spectrum, int(found.max()) + 1, self.vouched):
+            return seek_faint(network, relax(self.prior), found, self.spectrum, rng, monitor.pause)
+        return found
 
 
 class ScheduledChain(Chain):
