@@ -33,6 +33,9 @@ class PoissonModel:
 
     def __post_init__(self) -> None:
         check_settings(self)
+        for name in ("dispersion", "inside_mean", "between_mean"):
+            if not 1e-6 <= (value := getattr(self, name) or 1) <= 1e6:
+                raise ValueError(f"{name} must be between 1e-6 and 1e6, not {value!r}.")
 
     def network(
         self, stack: LayerStack, turnover: bool, variation: float = MAX_VARIATION

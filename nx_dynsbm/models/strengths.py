@@ -13,6 +13,13 @@ MAX_VARIATION = 0.75
 OUTLIER_FACTOR = 3.0
 """Weights are capped at this multiple of their 99th percentile."""
 
+HUB = 4.0
+"""Two nodes as strong as a hub would be expected to share over this many times the mean weight."""
+
+BIAS = (0.2, 0.4)
+"""A hub counts less if the neighbours it shares with other hubs depart from chance by at most the
+first of these fractions, and counts in full from the second on."""
+
 RANGE = 1e12
 """Weights are kept within this ratio, so that none is zero or infinite in single precision."""
 
@@ -25,6 +32,8 @@ def strength_network(
     links = sparse.csr_array(
         (damp(raw.data, power, variation), raw.indices, raw.indptr), shape=raw.shape
     )
+    if raw.nnz:
+        _lighten_hubs(links, stack.directed)
     if turnover and raw.nnz:
         exposure = _snapshot_exposure(stack, raw, links)
     else:
@@ -53,8 +62,7 @@ def damp(
             weights, ordered = (each.clip(cap / RANGE, cap) for each in (weights, ordered))
             median = max(median, cap / RANGE)
         power = damping_power(ordered, variation)
-    damped = weights / median if power == 1 else (weights / median) ** power
-    return damped.clip(1 / RANGE, RANGE, out=damped).astype(np.float32).astype(np.float64)
+    return _rounded(weights / median if power == 1 else (weights / median) ** power)
 
 
 def damping_power(ordered: NDArray[np.floating], variation: float) -> float:
@@ -72,6 +80,34 @@ def damping_power(ordered: NDArray[np.floating], variation: float) -> float:
         if mild(power + 2.0**-bit):
             power += 2.0**-bit
     return power
+
+
+def _lighten_hubs(links: sparse.csr_array, directed: bool) -> None:
+    """Scale down, in place, the links of hubs that favour nobody. Keep the total weight.
+
+    Between two hubs the model expects far more weight than any pair has. That misfit would drive
+    them apart and drag communities along. Hubs that share more or fewer neighbours than chance
+    would give mark communities, so they are left alone.
+    """
+    strength = links.sum(axis=1) + links.sum(axis=0) if directed else links.sum(axis=1)
+    total = links.data.sum()
+    excess = strength**2 / (HUB * strength.sum() * total / links.nnz)
+    hubs = np.flatnonzero(excess > 1)
+    if len(hubs) < 2:
+        return
+    spokes = (links + links.T if directed else links)[hubs]
+    by_chance = np.outer(strength[hubs], strength[hubs]) / np.count_nonzero(strength)
+    np.fill_diagonal(by_chance, 0)
+    surprise = np.abs((spokes @ spokes.T).toarray() - by_chance)
+    bias = surprise.sum(axis=1, where=by_chance > 0) / by_chance.sum(axis=1)
+    scale = np.ones(len(strength))
+    scale[hubs] = excess[hubs] ** -np.interp(bias, BIAS, (1, 0))
+    lighter = links.data * scale[links.indices] * scale.repeat(np.diff(links.indptr))
+    links.data = _rounded(lighter * (total / lighter.sum()))
+
+
+def _rounded(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    return weights.clip(1 / RANGE, RANGE, out=weights).astype(np.float32).astype(np.float64)
 
 
 def _snapshot_exposure(
