@@ -16,7 +16,7 @@ from fit_helpers import (
     partitions,
 )
 
-from nx_dynsbm import dynamic_sbm_communities
+from nx_dynsbm import Assortative, dynamic_sbm_communities
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -149,3 +149,10 @@ def free_memory(monkeypatch):
     return lambda size: monkeypatch.setattr(
         psutil, "virtual_memory", lambda: memory._replace(available=size)
     )
+
+
+@pytest.mark.parametrize("value", [1e-12, 1e50])
+@pytest.mark.parametrize("name", ["dispersion", "inside_mean", "between_mean"])
+def test_a_setting_beyond_the_arithmetic_is_refused(name, value):
+    with pytest.raises(ValueError, match=f"{name} must be between"):
+        Assortative(**{name: value})

@@ -119,12 +119,35 @@ def test_confidence_matches_accuracy(changes, K):
     assert fmean(found.confidence.values()) == pytest.approx(accuracy, abs=0.03)
 
 
-def test_hubs_that_link_to_nearly_everyone():
+@pytest.mark.parametrize("K", [4, None])
+@pytest.mark.parametrize(("hubs", "spokes"), [(8, 200), (30, 60)])
+def test_hubs_that_link_to_nearly_everyone(hubs, spokes, K):
     graphs, truth = generators.mixing_partition_snapshots(1000, 4, 2, 0.4, 10, seed=1)
     rng = random.Random(1)
     for G in graphs:
-        G.add_edges_from((hub, v) for hub in range(8) for v in rng.sample(range(1000), 200))
-    assert adjusted_rand_index(fit(graphs), truth) > 0.9
+        G.add_edges_from((hub, v) for hub in range(hubs) for v in rng.sample(range(1000), spokes))
+    assert adjusted_rand_index(fit(graphs, K), truth) > 0.9
+
+
+@pytest.mark.parametrize("K", [2, None])
+def test_followers_who_link_only_to_hubs(K):
+    """Odd and even nodes mostly follow five hubs of their own. A vote of those scores 0.90."""
+    rng = random.Random(1)
+    G = nx.Graph(
+        (v, 2 * hub + (v + (rng.random() < 0.05)) % 2)
+        for v in range(10, 6000)
+        for hub in rng.choices(range(5), [5, 3, 2, 1, 1], k=3)
+    )
+    assert adjusted_rand_index(fit(G, K), {v: v % 2 for v in G}) > 0.88
+
+
+@pytest.mark.parametrize("K", [5, None])
+def test_stars_with_a_few_links_between_them(K):
+    G, rng = nx.disjoint_union_all([nx.star_graph(99)] * 5), random.Random(1)
+    G.add_edges_from(rng.sample(range(500), 2) for _ in range(25))
+    assert (
+        adjusted_rand_index(fit(G, K), [set(range(v, v + 100)) for v in range(0, 500, 100)]) > 0.9
+    )
 
 
 def test_groups_in_dense_snapshots():

@@ -13,7 +13,8 @@ class Assortative(PoissonModel):
     The weight between two nodes, summed over snapshots, is Poisson with mean
     ``rate * d_i * d_j / (2 m)``, where ``d`` are the strengths and ``m`` is the total weight.
     Every rate inside is above that of the network as a whole, and the rate between is below it.
-    A setting left as None is learned from the data.
+    A setting left as None is learned from the data. The dispersion and the two means must lie
+    between 1e-6 and 1e6.
 
     Parameters
     ----------

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .network import Network, as_matrix, row_sums
+from .network import Network, as_matrix
 
 FLOOR = 0.1
 """Perfect cliques leave no residual, so the dispersion is at least this share of what it is with
@@ -14,9 +14,6 @@ no communities at all."""
 
 LEAST = 1e-3
 """The floor for a network that strengths alone explain, such as a complete graph."""
-
-HUB = 10.0
-"""Two hubs are expected to share more than this multiple of the mean link's weight."""
 
 THIN_PAIRS = 20
 SAMPLE = 100_000
@@ -43,7 +40,7 @@ def estimate_dispersion(
     """
     if not len(network.weights):
         return 1.0
-    residuals = _Residuals(_without_hubs(network), full)
+    residuals = _Residuals(network, full)
     null = residuals.fit(np.zeros(len(network.strength), np.int64))
     # A partition counts only if it explains more than it takes to write down. Otherwise a fit to
     # noise would lower the dispersion, and so make that same noise look like structure.
@@ -76,26 +73,6 @@ def floored(network: Network, full: bool, dispersion: float, null: float) -> flo
     return float(np.float32(max(dispersion, FLOOR * null, LEAST)))
 
 
-def _without_hubs(network: Network) -> Network:
-    """The network with its largest hubs cut off, if any links are then left.
-
-    Between two hubs the model expects far more weight than any pair has. Squared, that one misfit
-    would pass for noise in every link.
-    """
-    kept = network.self_exposure <= HUB * network.strength.sum() / len(network.weights)
-    if kept.all():
-        return network
-    weights = network.weights * (kept[network.neighbours] & kept.repeat(np.diff(network.indptr)))
-    if weights.sum() < 0.1 * network.weights.sum():
-        return network
-    return network._replace(
-        weights=weights,
-        exposure=network.exposure * kept.repeat(np.diff(network.channel_start)),
-        strength=row_sums(network.indptr, weights),
-        self_exposure=network.self_exposure * kept,
-    )
-
-
 class _Fit(NamedTuple):
     dispersion: float
     gain: float
@@ -112,7 +89,6 @@ class _Residuals:
         n, width = len(network.strength), network.n_channels
         per_node = len(network.exposure) // n
         edges = np.arange(0, len(network.weights), 1 + len(network.weights) // SAMPLE)
-        edges = edges[network.weights[edges] > 0]
         edges = edges[:: 1 + len(edges) * per_node // (100 * SAMPLE)]
         self.source = np.searchsorted(network.indptr, edges.astype(np.uint32), "right") - 1
         self.target = network.neighbours[edges]
@@ -148,7 +124,9 @@ class _Residuals:
             itself = np.bincount(labels, network.self_exposure**2)
             partner = (self.partner[:, None] * width + self.partner).ravel()
             squares = (rates**2 * self._by_cell(grams, partner, itself)).sum()
-        residual = self.scale * (self.weights**2).sum() - 2 * cross + squares
+        # Between two hubs the model expects far more weight than any pair has. Squared, that would
+        # pass for noise in every link, so no fit counts as worse than predicting zero.
+        residual = self.scale * (self.weights**2).sum() + min(squares - 2 * cross, 0)
         gain = self.scale * (self.weights * np.log(rates[cell])).sum() / 2
         sizes = np.bincount(labels)[labels]
         description = np.log(len(labels) / sizes).sum() + 2 * np.count_nonzero(rates)
