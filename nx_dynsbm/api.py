@@ -8,15 +8,12 @@ from ._checks import whole_number
 from ._seed import Seed, seed_sequence
 from .arguments import GivenPartition, Plan, check_count, make_plan, read_init
 from .backend.dispatch import check_backend
-from .fitting import damped_network, sample, stage, warn_if_amiss
+from .fitting import Request, fit, stage, warn_if_amiss
 from .layers import LayerStack
 from .models import Model, as_model
 from .posterior import Posterior, Summary, summarise
 from .results import Communities, EvolvingCommunities
-from .sampler.driver import Target, require_room
-from .sampler.samples import Samples, no_samples
-from .sampler.shared import SharedPartition
-from .sampler.workers import Workers
+from .sampler.samples import Samples
 
 
 def dynamic_sbm_communities(
@@ -213,28 +210,12 @@ def _fit(
         stack = LayerStack.from_graphs(graphs, weight=weight)
     n = len(stack.nodes)
     check_count(k, n)
-    if n == 0:
-        samples = no_samples(plan.chains, plan.draws)
-        return stack, samples, summarise(samples)
-    prior, start = model.prior(stack, k), read_init(init, stack.nodes)
-    units, rates = len(stack.present) if moving else n, (k or 1) ** (1 + int(prior["full"][0]))
-    require_room(plan.chains, plan.draws, units, rates)
-    seeds = seed_sequence(seed).spawn(plan.chains)
-    with Workers(executor, 2 * len(stack.indices), progress) as workers:
-        with stage("start"):
-            network = damped_network(model, stack, turnover, workers)
-            shared = SharedPartition.prepare(
-                network, prior, model.dispersion, start, seeds, workers
-            )
-            target: Target = shared
-            if moving:
-                # Imported here, to keep the main call's start-up short.
-                from .sampler.moving.target import MovingMembers
-                from .sampler.moving.units import lay_out
-
-                network, paths = lay_out(stack, network, shared.poisson, turnover)
-                target = MovingMembers.prepare(
-                    shared, network, paths, model.dispersion, plan.warmup, seeds, workers
-                )
-            del network, shared
-        return stack, *sample(target, plan, k is not None, seeds, workers)
+    start = read_init(init, stack.nodes) if n else "auto"
+    number = int(seed_sequence(seed).generate_state(1)[0])
+    lengths = plan.chains, plan.warmup, plan.draws
+    request = Request(
+        model, k, turnover, None, None, start, moving, *lengths, number, progress, executor
+    )
+    samples, _ = fit(stack, request)
+    with stage("summary"):
+        return stack, samples, summarise(samples, plan.estimate, k is not None)

@@ -1,33 +1,27 @@
-"""Sample until the chains agree or the budget is spent, and say so if something is amiss."""
+"""The driver: a first fit makes the choices, then the chains run."""
 
 import logging
 import time
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .arguments import Plan
 from .layers import LayerStack
 from .models import Model, PoissonModel
+from .models.choices import Choices
 from .models.network import Network
 from .models.strengths import MAX_VARIATION
-from .posterior import Summary, summarise
-from .sampler.driver import Leg, Target, run_legs
-from .sampler.samples import Samples
+from .posterior import Summary
+from .sampler.driver import Leg, Target, require_room, run_legs
+from .sampler.samples import Samples, no_samples
+from .sampler.shared import Init, SharedPartition
 from .sampler.start.weighting import tolerated_variation
 from .sampler.workers import Workers
-
-RETRY_WORK = 100_000_000
-"""About how many links each chain may visit in one further try."""
-
-THINS = (3, 10)
-"""Each further try keeps one sweep in so many, as far as that work allows."""
-
-STUCK, STUCK_PER_UNIT = 20.0, 0.5
-"""A chain is stuck if its evidence trails the best by these nats, plus these for each disputed
-unit. A smaller gap is as likely to come from a rugged posterior, whose modes all count."""
 
 _logger = logging.getLogger("nx_dynsbm")
 
@@ -45,6 +39,58 @@ def stage(name: str) -> Iterator[None]:
     _logger.debug("%s took %.3f s", name, seconds, extra={"stage": name, "seconds": seconds})
 
 
+class Request(NamedTuple):
+    """Which posterior to sample, for how long, and where."""
+
+    model: Model
+    k: int | None = None
+    turnover: bool | None = None
+    """None lets the data choose."""
+    layer_weights: NDArray[np.float64] | None = None
+    """One for each layer, none negative. None lets the data choose."""
+    fixed: NDArray[np.int64] | None = None
+    """For each node a number from 0 up, without gaps, or -1 where its community is unknown."""
+    init: Init = "auto"
+    moving: bool = False
+    chains: int = 2
+    warmup: int = 40
+    draws: int = 200
+    seed: int = 0
+    progress: bool | None = False
+    executor: Executor | None = None
+
+
+def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
+    """Sample one label for each node or, if members move, for each appearance."""
+    model, k, turnover, n = request.model, request.k, bool(request.turnover), len(stack.nodes)
+    ones = np.ones(len(stack))
+    choices = Choices(ones, ones, 0 * ones, turnover=turnover)
+    if n == 0:
+        return no_samples(request.chains, request.draws), choices
+    prior = model.prior(stack, k)
+    units = len(stack.present) if request.moving else n
+    require_room(request.chains, request.draws, units, (k or 1) ** (1 + int(prior["full"][0])))
+    seeds = np.random.SeedSequence(request.seed).spawn(request.chains)
+    with Workers(request.executor, 2 * len(stack.indices), request.progress) as workers:
+        with stage("start"):
+            network = damped_network(model, stack, turnover, workers)
+            target: Target
+            target = shared = SharedPartition.prepare(
+                network, prior, model.dispersion, request.init, seeds, workers
+            )
+            if request.moving:
+                from .sampler.moving.target import MovingMembers
+                from .sampler.moving.units import lay_out
+
+                network, paths = lay_out(stack, network, shared.poisson, turnover)
+                target = MovingMembers.prepare(
+                    shared, network, paths, model.dispersion, request.warmup, seeds, workers
+                )
+        legs = [Leg(chain, seed, request.warmup, request.draws) for chain, seed in enumerate(seeds)]
+        with stage("sweeps"):
+            return run_legs(target, legs, workers)[0], choices
+
+
 def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Workers) -> Network:
     """The model's view of the stack, with the weights damped as far as they need to be."""
     network = model.network(stack, turnover)
@@ -53,39 +99,6 @@ def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Wor
         if variation < MAX_VARIATION:
             return model.network(stack, turnover, variation)
     return network
-
-
-def sample(
-    target: Target, plan: Plan, k_given: bool, seeds: list[np.random.SeedSequence], workers: Workers
-) -> tuple[Samples, Summary]:
-    """Run the chains. If they disagree and the length was left to us, try once or twice more."""
-    legs = [Leg(chain, seed, plan.warmup, plan.draws) for chain, seed in enumerate(seeds)]
-    affordable = RETRY_WORK // (target.size * plan.draws)
-    attempt = 0
-    while True:
-        with stage("sweeps"):
-            samples, endings = run_legs(target, legs, workers)
-        with stage("summary"):
-            summary = summarise(samples, plan.estimate, k_given)
-        # A copy of the best chain agrees with it by construction, so each first searches alone.
-        margin = STUCK + STUCK_PER_UNIT * (1 - summary.agreement) * target.units
-        best = max(endings, key=lambda ending: ending.evidence)
-        stuck = [attempt > 0 and best.evidence - own.evidence > margin for own in endings]
-        worthwhile = attempt == 0 or (attempt == 1 and (affordable > 1 or any(stuck)))
-        if summary.converged or not plan.may_extend or not worthwhile:
-            return samples, summary
-        del samples, summary
-        thin = max(1, min(affordable, THINS[attempt]))
-        legs = [
-            leg._replace(
-                seed=leg.seed.spawn(1)[0],
-                warmup=plan.warmup * thin,
-                thin=thin,
-                resume=(best if trailing else own).labels,
-            )
-            for leg, own, trailing in zip(legs, endings, stuck, strict=True)
-        ]
-        attempt += 1
 
 
 def warn_if_amiss(summary: Summary, k: int | None) -> None:

@@ -14,7 +14,7 @@ import pytest
 from nx_dynsbm.generators import planted_partition_snapshots
 from nx_dynsbm.metrics import adjusted_rand_index
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 pytestmark = pytest.mark.filterwarnings("error::nx_dynsbm.ConvergenceWarning")
 

@@ -70,7 +70,7 @@ for entry in ENTRY_POINTS.values():
         subprocess.check_output(
             [sys.executable, "-c", code],
             env=os.environ | {"PYTHONHASHSEED": seed},
-            cwd=Path(__file__).parent,
+            cwd=Path(__file__).parents[1],
         )
         for seed in "12"
     )

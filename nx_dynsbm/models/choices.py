@@ -1,0 +1,25 @@
+"""The values that are chosen from the data before sampling."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Choices(NamedTuple):
+    """All that stands between a stack and its likelihood. The sampler is exact given these."""
+
+    layer_units: NDArray[np.float64]
+    """What each layer's weights are divided by."""
+    layer_weights: NDArray[np.float64]
+    """How much each layer then counts, with mean 1."""
+    negative_weights: NDArray[np.float64]
+    """The nats that a unit of negative weight inside a community costs, in each layer."""
+    turnover: bool = False
+    two_modes: bool = False
+    weight_power: float = 1.0
+    dispersion: float = 1.0
+
+    def as_settings(self) -> dict[str, Any]:
+        """The same as plain numbers and lists."""
+        return {name: np.asarray(value).tolist() for name, value in self._asdict().items()}
