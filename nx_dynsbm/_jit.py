@@ -6,21 +6,34 @@ reference counting, which would otherwise slow every call that takes a tuple of 
 Python calls a `kernel`, and kernels call a `step` or an `inlined` function. Under plain `njit` each
 of those would be optimised and turned into machine code by itself, once for each mix of integer
 types, and then again within each of its callers. Here that happens only within the kernels.
+
+This module alone reaches into numba's compiler, and it changes nothing for other users of numba.
 """
 
-import gc
+import pickle
+import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba import types
-from numba.core import compiler, event
+from numba.core import compiler, event, serialize
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.runtime import rtsys
+from numba.core.typing.templates import AbstractTemplate
+from numba.extending import intrinsic, lower_builtin
+
+from ._cache import Store, source_digest
+from ._collector import collector_paused
+from ._terminal import is_watched
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,6 +42,7 @@ wide = cast(Callable[[Any], int], np.int64)
 
 # Sums may be reordered, so that loops vectorise. Infinities keep their meaning.
 _OPTIONS: dict[str, Any] = {
+    "nopython": True,
     "_nrt": False,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
@@ -36,13 +50,17 @@ _OPTIONS: dict[str, Any] = {
     "no_rewrites": True,
 }
 
+_SETTINGS: Any = numba.config
+_PACKAGE = Path(__file__).parent
+_IMPORTED_SOURCE = source_digest(_PACKAGE)
+
 
 def kernel(function: F) -> F:
     """Compile, on first use, a function that Python calls. It releases the GIL."""
-    try:
-        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # Neither the install nor the user's cache folder is writable.
-        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
+    if _SETTINGS.DISABLE_JIT:
+        # Compiled code overflows and divides by zero in silence.
+        return cast(F, np.errstate(all="ignore")(function))
+    return cast(F, _Kernel(function, {}, _OPTIONS | {"nogil": True}))
 
 
 def step(function: F, forceinline: bool = False) -> F:
@@ -50,12 +68,20 @@ def step(function: F, forceinline: bool = False) -> F:
 
     @cache
     def fragment(arguments: tuple[Any, ...]) -> Any:
-        options = _OPTIONS | {"nopython": True, "no_cpython_wrapper": True}
+        options = _OPTIONS | {"no_cpython_wrapper": True}
         flags = cpu_target.options.parse_as_flags(compiler.Flags(), options)
         flags.no_compile, flags.forceinline = True, forceinline
         contexts = cpu_target.typing_context, cpu_target.target_context
         library = _Fragment(cpu_target.target_context.codegen(), function.__qualname__)
-        return compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+        compiled = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+
+        @lower_builtin(function, *arguments)
+        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            callee = fragment(signature.args)
+            context.add_linking_libs([callee.library])
+            return context.call_internal(builder, callee.fndesc, signature, values)
+
+        return compiled
 
     class Call(AbstractTemplate):
         key = function
@@ -63,19 +89,98 @@ def step(function: F, forceinline: bool = False) -> F:
         def generic(self, arguments: tuple[Any, ...], _: Any) -> Any:
             return fragment(tuple(map(_widest, arguments))).signature
 
-    @lower_builtin(function, types.VarArg(types.Any))
-    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        compiled = fragment(signature.args)
-        context.add_linking_libs([compiled.library])
-        return context.call_internal(builder, compiled.fndesc, signature, values)
-
-    infer_global(function, types.Function(Call))
+    vars(function)["_numba_type_"] = types.Function(Call)
     return function
 
 
 def inlined(function: F) -> F:
     """As `step`, for a small function that inner loops call."""
     return step(function, forceinline=True)
+
+
+def built_by(definition: Callable[..., Any]) -> Callable[[F], F]:
+    """Replace a function by the numba intrinsic `definition`, unless compilation is turned off."""
+
+    def replace(function: F) -> F:
+        return function if _SETTINGS.DISABLE_JIT else cast(F, intrinsic(definition))
+
+    return replace
+
+
+def stop_compiling_on(stopped: threading.Event) -> None:
+    """Make the present thread abandon any compilation once `stopped` is set."""
+    _Brake.thread.stopped = stopped
+
+
+class _Kernel(CPUDispatcher):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # The package's source says nothing about other code, or about the values in a closure.
+        if self.py_func.__module__.startswith(f"{__package__}.") and not self.py_func.__closure__:
+            self._cache = _KernelCache(f"{self.py_func.__module__}.{self.py_func.__qualname__}")
+
+    def compile(self, sig: Any) -> Any:
+        brake = event.install_listener("numba:run_pass", _Brake())
+        with global_compiler_lock, collector_paused(), brake:
+            return super().compile(sig)
+
+
+class _KernelCache(NullCache):
+    """Whatever goes wrong with it costs a compilation, and no more."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(Exception):
+            if data := _store().read(self._key(sig)):
+                # numba's own cache would also load the whole compiler, which takes far longer.
+                rtsys.initialize(target_context)
+                compiled = compiler.CompileResult._rebuild(target_context, *pickle.loads(data))
+                if compiled.signature.args == tuple(sig):
+                    return compiled
+        _announce_compilation()
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        with suppress(Exception):
+            # After an upgrade under a running program, its modules may be of both versions.
+            if source_digest(_PACKAGE) == _IMPORTED_SOURCE and not cres.library.has_dynamic_globals:
+                _store().write(self._key(sig), serialize.dumps(cres._reduce()))
+
+    def _key(self, sig: Any) -> str:
+        processor = cpu_target.target_context.codegen().magic_tuple()
+        return repr((self._name, list(map(str, sig)), processor, _SETTINGS.BOUNDSCHECK))
+
+
+@cache
+def _store() -> Store:
+    """The store where numba would cache this module. It raises if nowhere is writable."""
+    return Store(Path(FunctionCache(kernel).cache_path), _IMPORTED_SOURCE + numba.__version__)
+
+
+@cache
+def _announce_compilation() -> None:
+    if is_watched():
+        print("nx_dynsbm is compiling its code, which later runs will reuse.", file=sys.stderr)
+
+
+class _Brake(event.Listener):
+    """Ends a worker thread's compilation between two of numba's passes, once the caller has left.
+
+    Ctrl-C reaches only the calling thread, which would wait for a whole kernel to compile.
+    """
+
+    thread = threading.local()
+
+    def on_start(self, _: event.Event) -> None:
+        stopped = getattr(self.thread, "stopped", None)
+        if stopped and stopped.is_set():
+            # numba would catch an `Exception` and try another way to compile.
+            raise KeyboardInterrupt
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 class _Fragment(JITCodeLibrary):
@@ -89,28 +194,6 @@ class _Fragment(JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
-
-
-class _CollectorPause(event.Listener):
-    """Holds Python's garbage collector while a kernel compiles.
-
-    The compiler keeps millions of objects alive, which the collector would scan again and again.
-    """
-
-    def __init__(self) -> None:
-        self._were_enabled: list[bool] = []
-
-    def on_start(self, compilation: event.Event) -> None:
-        self._were_enabled.append(gc.isenabled())
-        if str(compilation.data["dispatcher"].py_func.__module__).startswith("nx_dynsbm."):
-            gc.disable()
-
-    def on_end(self, _: event.Event) -> None:
-        if self._were_enabled and self._were_enabled.pop():
-            gc.enable()
-
-
-event.register("numba:compile", _CollectorPause())
 
 
 def _widest(kind: Any) -> Any:

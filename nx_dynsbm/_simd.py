@@ -3,12 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 
-from ._jit import inlined
-
-intrinsic: Any = extending.intrinsic  # It changes the signature, which mypy cannot follow.
+from ._jit import built_by, inlined
 
 LANES = 16
 """The single-precision numbers in one cache line."""
@@ -32,10 +30,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, positio
     return cgutils.pointer_add(builder, array.data, builder.mul(arguments[position + 1], stride))
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """``prefetch(array, index)`` asks for that element to be cached. Any index is safe."""
-
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, flag = cgutils.voidptr_t, cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
@@ -46,10 +41,12 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), build
 
 
-@intrinsic
-def add_row(_: Any, target: Any, i: Any, source: Any, j: Any, factor: Any) -> Any:
-    """``target[i] += source[j] * factor``, for contiguous rows of `LANES` float32."""
+@built_by(_prefetch)
+def prefetch(array: Any, index: Any) -> None:
+    """Ask for ``array[index]`` to be cached, which changes no result. Any index is safe."""
 
+
+def _add_row(_: Any, target: Any, i: Any, source: Any, j: Any, factor: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         row = ir.VectorType(ir.FloatType(), LANES)
         to, of = (
@@ -63,3 +60,9 @@ def add_row(_: Any, target: Any, i: Any, source: Any, j: Any, factor: Any) -> An
         builder.store(builder.fadd(builder.load(to, align=4), scaled), to, align=4)
 
     return types.void(target, types.intp, source, types.intp, types.float32), build
+
+
+@built_by(_add_row)
+def add_row(target: Any, i: Any, source: Any, j: Any, factor: Any) -> None:
+    """Add a multiple of one contiguous row of `LANES` float32 to another."""
+    target[i] += source[j] * factor

@@ -1,12 +1,12 @@
 """Read an igraph graph."""
 
-import gc
 from collections.abc import Hashable, Iterator
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from .._collector import collector_paused
 from .attributes import Column
 from .nodes import check_names
 from .snapshot import InputError, Snapshot
@@ -52,15 +52,8 @@ def file_identities(g: Any) -> dict[str, list[str]]:
 
 
 def _edge_ends(g: Any) -> np.ndarray:
-    # A tuple for each edge would set off the garbage collector again and again, to no purpose.
-    collecting = gc.isenabled()
-    try:
-        if collecting:
-            gc.disable()
+    with collector_paused():  # igraph makes a tuple for each edge.
         return np.fromiter(chain.from_iterable(g.get_edgelist()), np.int32, 2 * g.ecount())
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _identity_key(g: Any, node_key: str | None) -> str | None:

@@ -1,9 +1,8 @@
-"""What BLAS and the compiler must do differently while chains run on threads."""
+"""What BLAS must do differently while chains run on threads."""
 
 import threading
 
 import numpy  # noqa: F401 (loads the BLAS that is looked up below)
-from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 
@@ -32,30 +31,3 @@ class _SerialBlas:
 
 
 serial_blas = _SerialBlas()
-
-
-class _CompilerBrake(event.Listener):
-    """Ends a worker thread's compilation between two of numba's passes, once the caller has left.
-
-    Ctrl-C reaches only the calling thread, which would wait for a whole kernel to compile.
-    """
-
-    def __init__(self) -> None:
-        self._thread = threading.local()
-        event.register("numba:run_pass", self)
-
-    def attach(self, stopped: threading.Event) -> None:
-        """Make the present thread heed `stopped`."""
-        self._thread.stopped = stopped
-
-    def on_start(self, _: event.Event) -> None:
-        stopped = getattr(self._thread, "stopped", None)
-        if stopped and stopped.is_set():
-            # numba would catch an `Exception` and try another way to compile.
-            raise KeyboardInterrupt
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
-compiler_brake = _CompilerBrake()

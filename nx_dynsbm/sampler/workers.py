@@ -9,7 +9,9 @@ from functools import partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
-from .threads import compiler_brake, serial_blas
+from .._jit import stop_compiling_on
+from .._terminal import is_watched
+from .threads import serial_blas
 
 T = TypeVar("T")
 
@@ -51,7 +53,7 @@ class Workers:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self._stopped, self._threads = threading.Event(), None
         if cores > 1 and size >= THREADED_SIZE:
-            attach = partial(compiler_brake.attach, self._stopped)
+            attach = partial(stop_compiling_on, self._stopped)
             self._threads = ThreadPoolExecutor(cores, "nx_dynsbm", attach)
         self._executor = executor
         self._monitors: list[Monitor] = []
@@ -111,8 +113,7 @@ class Workers:
 
 
 def _progress_bar(progress: bool | None) -> Any:
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if progress is None else progress):
+    if not (is_watched() if progress is None else progress):
         return None
     from tqdm import tqdm
 
