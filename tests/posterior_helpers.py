@@ -5,7 +5,7 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 
-from nx_dynsbm import LayerStack, Posterior
+from nx_dynsbm import EvolvingCommunities, LayerStack, Posterior
 from nx_dynsbm.posterior import summarise
 from nx_dynsbm.sampler.samples import Samples
 
@@ -43,6 +43,16 @@ def as_posterior(samples, graphs=None, estimate="auto", turnover=False):
     graphs = nx.empty_graph(samples.labels.shape[2]) if graphs is None else graphs
     stack = LayerStack.from_graphs(graphs)
     return Posterior(stack, samples, summarise(samples, estimate), turnover=turnover)
+
+
+def as_evolving(*draws):
+    """The result for these draws, each given as {time: {node: label}}."""
+    stack = LayerStack.from_graphs({t: nx.path_graph(m) for t, m in draws[0].items()})
+    labels = [[m[node] for m in draw.values() for node in sorted(m)] for draw in draws]
+    shape = 1, 2 * len(draws)
+    traces = {"stay_probability": np.ones(shape), "log_posterior": np.zeros(shape)}
+    samples = as_samples([labels * 2], traces=traces)
+    return EvolvingCommunities(stack, samples, summarise(samples))
 
 
 def greedy_match(draw, reference):

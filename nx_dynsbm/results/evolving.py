@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from .._extras import import_extra
 from ..layers import LayerStack, snapshots_of
 from ..posterior import Diagnostics, Summary, coassignment
+from ..posterior.runs import flatten
 from ..sampler.samples import Samples
 from . import display
 from .annotation import annotate, require_own_attributes
+from .events import Event, consecutive_appearances, find_events
 from .partition import Partition
 
 
@@ -38,7 +40,8 @@ class SnapshotCommunities(Partition):
     ids : list of int
         Runs parallel to the list. An id means the same community at every time.
     membership : dict
-        The index of each node's community in this list.
+        The index of each node's community in this list. The list is ordered by size, so an index
+        means different communities at different times. The id is ``ids[membership[node]]``.
     confidence : dict
         The posterior probability of each node's community at this time.
     """
@@ -53,6 +56,17 @@ class SnapshotCommunities(Partition):
     def coassignment(self, u: Hashable, v: Hashable) -> float:
         """Return the probability that nodes `u` and `v` share a community at this time."""
         return float(self._coassignment(self._positions.of([u]), self._positions.of([v]))[0])
+
+    def _headline(self) -> str:
+        if not self._nodes:
+            return "no nodes"
+        return (
+            f"{display.count(len(self._nodes), 'node', 'nodes')} at time {self.time}, "
+            f"sizes by id {{{self._sizes_by_id()}}}, mean confidence {self._confidence.mean():.2f}"
+        )
+
+    def _sizes_by_id(self) -> str:
+        return display.first_few(map("{}: {}".format, self.ids, map(len, self)))
 
 
 class EvolvingCommunities(Sequence[SnapshotCommunities]):
@@ -77,7 +91,7 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
         self.stay_probability = float(samples.traces["stay_probability"].mean())
         self.traces = samples.traces
         self.diagnostics = Diagnostics(samples.traces, summary)
-        self._stack, self._summary = stack, summary
+        self._stack, self._samples, self._summary = stack, samples, summary
         self._partitions = [SnapshotCommunities(stack, summary, t) for t in range(len(stack))]
 
     def switches(self) -> list[Switch]:
@@ -99,6 +113,20 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
                 (1 - coassignment.of_pairs(self._summary.runs, before, after)).tolist(),
             )
         )
+
+    def events(self) -> list[Event]:
+        """List the births, deaths, mergers and splits of communities, by time.
+
+        Each is a named tuple of ``time`` (the first snapshot of the new state), ``kind``
+        ("birth", "death", "merge" or "split"), ``from_ids``, ``to_ids`` and ``probability``, which
+        is the share of draws with that event at just that step.
+
+        A community ends when it keeps at most a tenth of its members. If over two thirds of them
+        go to one community, that is a merger, and otherwise a death. Splits and births are the
+        same with time reversed. Members that drift make no event, nor does a community that only
+        changes its id, or whose members are away for a while and come back to it.
+        """
+        return find_events(self._stack, self._summary.labels, flatten(self._samples.labels))
 
     def annotate(self, graphs: Any, *, prefix: str = "") -> None:
         """Write on each snapshot its own attributes, as plain `int` and `float`.
@@ -161,7 +189,7 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
         return isinstance(other, Sequence) and self._partitions == list(other)
 
     def __repr__(self) -> str:
-        return f"<EvolvingCommunities: {self._headline()}>"
+        return f"<EvolvingCommunities: {self._headline()}; follow a community by each step's ids>"
 
     def _repr_html_(self) -> str:
         arrivals = np.bincount(self._layers()[self._moves[1]], minlength=len(self))
@@ -169,7 +197,7 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
             (
                 partition.time,
                 sum(map(len, partition)),
-                display.first_few(map("{}: {}".format, partition.ids, map(len, partition))),
+                partition._sizes_by_id(),
                 switches,
             )
             for partition, switches in zip(self[: display.ROWS], arrivals, strict=False)
@@ -192,9 +220,7 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
     @cached_property
     def _moves(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The appearances before and after each switch."""
-        node, labels = self._stack.present, self._summary.labels
-        by_node = np.argsort(node, kind="stable")
-        before, after = by_node[:-1], by_node[1:]
-        moved = np.flatnonzero((node[before] == node[after]) & (labels[before] != labels[after]))
+        before, after = consecutive_appearances(self._stack)
+        moved = np.flatnonzero(self._summary.labels[before] != self._summary.labels[after])
         moved = moved[np.argsort(after[moved])]
         return before[moved], after[moved]
