@@ -47,3 +47,21 @@ def evenly(count: int, most: int) -> NDArray[np.intp]:
 def portion(shown: int, total: int, things: str) -> str:
     """Return the words that admit to thinning, or none if everything is shown."""
     return f"{shown:,} of {total:,} {things}" if shown < total else ""
+
+
+def spaced(positions: NDArray, gap: float) -> list[int]:
+    """Choose from rising positions those that are about `gap` apart, or more."""
+    kept = [0]
+    for index, position in enumerate(positions[1:], 1):
+        if position - positions[kept[-1]] >= 0.9 * gap:
+            kept.append(index)
+    return kept
+
+
+def side_legend(ax: Axes, keys: list[Any]) -> None:
+    """Put a legend to the right of the axes."""
+    place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+    # matplotlib would drop a label that starts with an underscore, so they are set afterwards.
+    legend = ax.legend(keys, [""] * len(keys), frameon=False, fontsize="small", **place)
+    for text, key in zip(legend.get_texts(), keys, strict=True):
+        text.set(text=key.get_label(), **PLAIN)

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 INK = "#39424e"
 """For marks that stand for no community."""
+GREY = -1
+"""Stands for a community in `colors_of`, for members that have no colour of their own."""
 
 _FIRST = bytes.fromhex("2b7bba f08a24 2fa37c d6455d 8a63c7 e3bb1c 45bcd8 e887c0 96603d 8fb339")
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -43,4 +45,5 @@ def community_color(community: int) -> tuple[float, float, float]:
 def colors_of(communities: Iterable[int]) -> NDArray[np.float64]:
     """Return a row of red, green and blue for each entry."""
     distinct, index = np.unique(np.fromiter(communities, int), return_inverse=True)
-    return np.reshape([community_color(c) for c in distinct.tolist()], (-1, 3))[index]
+    colors = [(0.7, 0.7, 0.7) if c == GREY else community_color(c) for c in distinct.tolist()]
+    return np.reshape(colors, (-1, 3))[index]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._extras import import_extra
 from ..results import Communities
-from .canvas import PLAIN, Axes, axes, label, portion, require
+from .canvas import PLAIN, Axes, axes, label, portion, require, spaced
 from .colors import colors_of
 from .members import arrange
 
@@ -122,15 +122,7 @@ def _heat_map(ax: Axes, matrix: NDArray, community: NDArray, meaning: str, **sca
     ids, first, size = np.unique(community, return_index=True, return_counts=True)
     middle = first + (size - 1) / 2
     # Where blocks are too thin for a number each, the first in each stretch has one.
-    numbered = _spaced(middle, len(matrix) / _NUMBERED_BLOCKS * (1 + (ids[-1] > 99)))
+    numbered = spaced(middle, len(matrix) / _NUMBERED_BLOCKS * (1 + (ids[-1] > 99)))
     for axis in ax.xaxis, ax.yaxis:
         axis.set_ticks(middle[numbered], ids[numbered].astype(str), fontsize="small")
     ax.tick_params(length=0)
-
-
-def _spaced(positions: NDArray, gap: float) -> list[int]:
-    kept = [0]
-    for index, position in enumerate(positions):
-        if position - positions[kept[-1]] >= 0.9 * gap:
-            kept.append(index)
-    return kept

@@ -11,7 +11,7 @@ from scipy import sparse
 from .._extras import import_extra
 from ..layers import LayerStack
 from ..results import Communities, SnapshotCommunities
-from .canvas import PLAIN, Axes, axes, evenly, label, portion, require
+from .canvas import PLAIN, Axes, axes, evenly, label, portion, require, side_legend
 from .colors import INK, colors_of, community_color
 from .layout import community_layout
 from .members import Members, arrange
@@ -167,6 +167,4 @@ def _draw_legend(ax: Axes, members: Members) -> None:
     entries.append(line([], [], ls="", label=" "))
     for text, level in {"1": 1, "0.75": 0.75, "≤ 0.5": 0.5}.items():
         entries.append(entry(f"confidence {text}", (0.3, 0.3, 0.3), level))
-    ax.legend(
-        handles=entries, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small"
-    )
+    side_legend(ax, entries)

@@ -12,12 +12,11 @@ import networkx as nx
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from posterior_helpers import as_posterior, as_samples
+from posterior_helpers import as_evolving, as_posterior, as_samples
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from nx_dynsbm import Communities, EvolvingCommunities, LayerStack, plot, theory
-from nx_dynsbm.posterior import summarise
+from nx_dynsbm import Communities, plot, theory
 
 # For the nodes a to e. In one draw of four, c joins a and b.
 DRAWS = [[[0, 0, 1, 1, 1], [0, 0, 0, 1, 1]], [[1, 1, 0, 0, 0], [1, 1, 0, 0, 0]]]
@@ -35,15 +34,6 @@ def fitted(labels, graphs=None):
     chains, draws, _ = np.shape(labels)
     traces = {"log_posterior": -np.arange(chains * draws, dtype=float).reshape(chains, draws)}
     return Communities(as_posterior(as_samples(labels, traces=traces), graphs))
-
-
-def moving(memberships):
-    """The result for certain communities, given as {time: {node: label}} with sorted nodes."""
-    stack = LayerStack.from_graphs({t: nx.path_graph(m) for t, m in memberships.items()})
-    labels = [label for membership in memberships.values() for label in membership.values()]
-    traces = {"stay_probability": np.ones((1, 2)), "log_posterior": np.zeros((1, 2))}
-    samples = as_samples([[labels, labels]], traces=traces)
-    return EvolvingCommunities(stack, samples, summarise(samples))
 
 
 def texts(artists):
@@ -71,7 +61,7 @@ def communities():
 @pytest.fixture
 def evolving():
     """Node c moves to the other community, while f leaves and g joins."""
-    return moving(
+    return as_evolving(
         {
             "jan": {"a": 1, "b": 1, "c": 1, "d": 0, "e": 0, "f": 1},
             "feb": {"a": 1, "b": 1, "c": 0, "d": 0, "e": 0, "g": 0},
@@ -210,14 +200,35 @@ def test_alluvial_of_chosen_ids(evolving, ax):
 
 
 def test_alluvial_of_one_day(ax):
-    plot.draw_alluvial(moving({datetime.datetime(2024, 5, 1): {"a": 0, "b": 1}}), ax=ax)
+    plot.draw_alluvial(as_evolving({datetime.datetime(2024, 5, 1): {"a": 0, "b": 1}}), ax=ax)
     assert "2024-05-01" in rendered(ax)
 
 
 def test_alluvial_thins_many_snapshots_and_communities(ax):
-    plot.draw_alluvial(moving({t: {v: v for v in range(200)} for t in range(100)}), ax=ax)
+    plot.draw_alluvial(as_evolving({t: {v: v for v in range(200)} for t in range(100)}), ax=ax)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("30 of 100 snapshots", "20 of 200 communities")
     assert len(ax.collections[1].get_paths()) == 30 * 20
+
+
+def test_alluvial_keeps_busy_snapshots_and_events_and_drops_empty_ones(ax):
+    quiet, busy = {0: 0, 1: 0, 2: 1, 3: 1}, {v: v // 2 % 2 for v in range(100)}
+    series = {t: {} if t % 2 else quiet for t in range(40)} | {6: busy}
+    series |= {t: dict.fromkeys(quiet, 0) for t in range(30, 40, 2)}
+    plot.draw_alluvial(as_evolving(series), max_snapshots=5, ax=ax)
+    assert texts(ax.get_xticklabels()) == ["0", "6", "28", "30", "38"]
+    assert texts(ax.get_legend().get_texts()) == ["merge"]
+    assert [line.get_xdata()[0] for line in ax.lines if line.get_marker() == ">"] == [3]
+
+
+def test_alluvial_with_names_and_colours_by_value(evolving, ax):
+    team = dict.fromkeys("ace", "_$x$") | dict.fromkeys("bd", "y")
+    plot.draw_alluvial(evolving, [1, 0], names={1: "$n$"}, color_by=team, events=False, ax=ax)
+    assert texts(ax.get_yticklabels()) == ["$n$", "0"]
+    assert {"$n$", "_$x$", "y", "other"} <= set(rendered(ax))
+    first = [(color, size) for x, color, size, *_ in bands(ax.collections[1]) if x == 0]
+    assert sorted(size for color, size in first if color == COLOR(0)) == [1, 2]
+    with pytest.raises(ValueError, match="'team' gives none"):
+        plot.draw_alluvial(evolving, color_by="team", ax=ax)
 
 
 @pytest.mark.parametrize(("n", "T"), [(100, 5), (1_000_000, 10)])
@@ -238,7 +249,9 @@ def test_names_and_times_stay_text(name):
     communities = fitted([[[0, 1]]], nx.Graph([(name, "z")]))
     assert name in rendered(plot.draw_communities(communities, ax=Figure().subplots()))
     assert rendered(plot.draw_coassignment(communities, ax=Figure().subplots())).count(name) == 2
-    assert name in rendered(plot.draw_alluvial(moving({name: {"a": 0}}), ax=Figure().subplots()))
+    assert name in rendered(
+        plot.draw_alluvial(as_evolving({name: {"a": 0}}), ax=Figure().subplots())
+    )
 
 
 @pytest.mark.parametrize(
