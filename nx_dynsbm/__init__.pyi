@@ -4,6 +4,7 @@ from . import plot as plot
 from . import theory as theory
 from .api import dynamic_sbm_communities as dynamic_sbm_communities
 from .api import evolving_sbm_communities as evolving_sbm_communities
+from .comparison import compare_models as compare_models
 from .fitting import ConvergenceWarning as ConvergenceWarning
 from .layers import LayerStack as LayerStack
 from .models import Assortative as Assortative
