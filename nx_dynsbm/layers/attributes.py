@@ -1,7 +1,7 @@
 """Keep the user's node attributes, at little cost to a fit that never looks at them."""
 
-from collections.abc import Hashable, Sequence
-from itertools import repeat
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain, repeat
 from operator import is_not
 from typing import Any, NamedTuple
 
@@ -16,6 +16,13 @@ class Column(NamedTuple):
     absent: object
 
 
+def columns_of(rows: Sequence[Mapping[Hashable, Any]]) -> Iterator[Column]:
+    """A column for each attribute that some node's row has."""
+    absent = object()
+    for name in dict.fromkeys(chain.from_iterable(rows)):
+        yield Column(name, [row.get(name, absent) for row in rows], absent)
+
+
 class NodeAttributes:
     """The latest value of each attribute at each node id."""
 
@@ -23,6 +30,16 @@ class NodeAttributes:
         self._columns: dict[Hashable, tuple[np.ndarray, np.ndarray]] = {}
         #: The node of each id, once all snapshots are read.
         self.nodes: Sequence[Hashable] = ()
+
+    @classmethod
+    def of(cls, nodes: Sequence[Hashable], *sources: Mapping[Hashable, Any]) -> "NodeAttributes":
+        """What mappings from node to attributes say of `nodes`. Later ones overrule earlier."""
+        attributes, ids = cls(), np.arange(len(nodes))
+        attributes.nodes = nodes
+        for rows in filter(None, sources):
+            for column in columns_of([rows.get(node, {}) for node in nodes]):
+                attributes.update(ids, column)
+        return attributes
 
     def update(self, ids: np.ndarray, column: Column) -> None:
         """Record a snapshot's column, in which value ``i`` belongs to ``ids[i]``."""

@@ -35,12 +35,16 @@ class Arrays(NamedTuple):
 
 def compress(blocks: Iterable[Block], directed: bool, weighted: bool) -> Arrays:
     """Sort the layers' nodes and edges, and add up repeated edges if `weighted`."""
-    parts = [_compress(batch, directed, weighted) for batch in _batches(blocks)]
+    return from_counts([_compress(batch, directed, weighted) for batch in _batches(blocks)])
+
+
+def from_counts(parts: list[tuple]) -> Arrays:
+    """Join runs of sorted layers, each as in `Arrays` but with counts in place of offsets."""
     sizes, present, degrees, indices, weights = zip(*parts, strict=True)
     all_weights = _join_weights(weights, indices)
     if all_weights is not None:
         with np.errstate(over="ignore"):
-            if not np.isfinite(2 * all_weights.sum()):
+            if not np.isfinite(2 * abs(all_weights).sum()):
                 raise ValueError("The weights are too large to add up. Divide them by a constant.")
         if (all_weights == 1).all():
             all_weights = None

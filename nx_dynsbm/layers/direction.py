@@ -33,11 +33,23 @@ def folded(snapshot: Snapshot, rounding: float = 0.0) -> tuple[Snapshot, bool]:
     elif forward is None and backward is None:
         return _undirected(snapshot, keys, None), True
     forward, backward = (_spread(*half, keys) for half in halves)
-    heavier = np.maximum(forward, backward)
+    weights, agreed = heavier(forward, backward, rounding)
+    if not weights.all():
+        keys, weights = keys[weights != 0], weights[weights != 0]
+    return _undirected(snapshot, keys, weights), agreed
+
+
+def heavier(forward: np.ndarray, backward: np.ndarray, rounding: float) -> tuple[np.ndarray, bool]:
+    """Of each two weights the one further from 0, or 0 for opposites; and whether all agreed."""
+    at = (forward != backward).nonzero()[0]
+    if not len(at):
+        return forward, True
+    one, other, weights = forward[at], backward[at], forward.copy()
+    size = np.maximum(abs(one), abs(other))
+    weights[at] = size * np.sign(one + other)
     # The second term covers cancellation, which leaves a residue in place of an exact 0.
-    tolerance = rounding * (1000 * heavier + heavier.max(initial=0))
-    agreed = bool((abs(forward - backward) <= tolerance).all())
-    return _undirected(snapshot, keys, heavier), agreed
+    tolerance = rounding * (1000 * size + abs(weights).max())
+    return weights, bool((abs(one - other) <= tolerance).all())
 
 
 def _spread(keys: np.ndarray, weights: np.ndarray | None, all_keys: np.ndarray) -> np.ndarray:

@@ -44,6 +44,21 @@ def snapshots_of(graphs: Any) -> Iterator[tuple[Hashable, Any]]:
     return map(lambda time, graph: (time, graph), itertools.count(), graphs)
 
 
+def are_timed(graphs: Any) -> bool:
+    """Whether the snapshots come with times, and not just in an order."""
+    return isinstance(graphs, Mapping) or is_instance(graphs, "pandas", "Series")
+
+
+def refuse_time_last(graphs: Any) -> None:
+    """Refuse an array of shape ``(n, n, T)``."""
+    shape = graphs.shape if isinstance(graphs, np.ndarray) else ()
+    if len(shape) == 3 and shape[0] == shape[1] != shape[2]:
+        raise ValueError(
+            f"The array has shape {shape}, and snapshots must lie along the first axis. Move the "
+            "last axis there, with np.moveaxis(array, -1, 0)."
+        )
+
+
 def is_instance(value: object, module: str, name: str) -> bool:
     """Whether `value` is a `module.name`, which it cannot be if nobody has imported `module`."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))

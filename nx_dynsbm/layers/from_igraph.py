@@ -15,7 +15,7 @@ from .snapshot import InputError, Snapshot
 def vertex_names(g: Any, node_key: str | None = None) -> list[Hashable]:
     """The node that each vertex of an igraph graph stands for.
 
-    That is its attribute `node_key` if given, else ``name``, else ``_nx_name``, else its index.
+    That is its attribute `node_key` if given, else ``_nx_name``, else ``name``, else its index.
 
     Examples
     --------
@@ -59,7 +59,7 @@ def _edge_ends(g: Any) -> np.ndarray:
 def _identity_key(g: Any, node_key: str | None) -> str | None:
     attributes = g.vertex_attributes()
     if node_key is None or not g.vcount():
-        return next((key for key in ("name", "_nx_name") if key in attributes), None)
+        return next((key for key in ("_nx_name", "name") if key in attributes), None)
     if node_key not in attributes:
         raise InputError(
             f"node_key={node_key!r} is not a vertex attribute. Choose from {attributes}."

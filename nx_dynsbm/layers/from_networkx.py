@@ -1,6 +1,6 @@
 """Read NetworkX graphs."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from .attributes import Column
+from .attributes import columns_of
 from .nodes import same_nodes
 from .snapshot import Snapshot
 
@@ -34,8 +34,8 @@ class NetworkXReader:
             edges = self._from_dicts(list(adjacency.values()), G.is_directed())
         else:
             edges = self._from_edge_view(G)
-        attributes = _attributes(self._nodes, node_data) if any(node_data.values()) else ()
-        return Snapshot(self._nodes, *edges, G.is_directed(), attributes=attributes)
+        rows = list(map(node_data.__getitem__, self._nodes)) if any(node_data.values()) else []
+        return Snapshot(self._nodes, *edges, G.is_directed(), attributes=columns_of(rows))
 
     def _set_nodes(self, nodes: list[Hashable]) -> None:
         if not same_nodes(nodes, self._nodes):
@@ -78,9 +78,3 @@ class NetworkXReader:
             # With a single key, itemgetter would not return a tuple.
             positions = itemgetter(*ends, ends[0])(self._position)
         return np.fromiter(positions, np.int32, len(ends))
-
-
-def _attributes(nodes: list[Hashable], node_data: Any) -> Iterator[Column]:
-    rows, absent = list(map(node_data.__getitem__, nodes)), object()
-    for name in dict.fromkeys(chain.from_iterable(rows)):
-        yield Column(name, [row.get(name, absent) for row in rows], absent)

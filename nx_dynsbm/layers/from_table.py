@@ -1,13 +1,22 @@
 """Read a table with a row for each contact."""
 
 from collections.abc import Hashable, Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from .columns import Table, factorize, factorize_numbers
 from .compress import Arrays, Block, compress
-from .nodes import NodeIds, as_list, canonical_order, is_missing, is_pandas_na, text_twins
+from .nodes import (
+    NodeIds,
+    as_list,
+    canonical_order,
+    is_missing,
+    is_pandas_na,
+    lookalikes,
+    refuse_lookalikes,
+)
 from .snapshot import BadWeight, Snapshot, usable_edges
 from .timeline import assign_layers
 
@@ -19,13 +28,20 @@ def read_table(
     count: bool,
     extra_nodes: Iterable[Hashable] | None,
     directed: bool,
+    bipartite: bool,
 ) -> tuple[list[Hashable], list[Hashable], Arrays]:
     """The nodes, times and arrays of a table, whose `columns` are named by their role."""
     if count and "weight" in columns:
         raise ValueError("Pass weight to add up a column or count=True to count rows, not both.")
+    if every is not None and "time" not in columns:
+        raise ValueError("every cuts time into snapshots, and time is None. Name a time column.")
     table = Table(native, columns)
-    nodes, source, target = _read_nodes(table, columns["source"], columns["target"], extra_nodes)
-    times, layer = assign_layers(table.complete_column(columns["time"]), every)
+    end_columns = columns["source"], columns["target"]
+    nodes, source, target = _read_nodes(table, end_columns, extra_nodes, bipartite)
+    if "time" in columns:
+        times, layer = assign_layers(table.complete_column(columns["time"]), every)
+    else:
+        times, layer = [0], np.zeros(len(source), np.int32)
 
     first_slot = layer.astype(np.int64) * len(nodes)
     slots, ends = factorize_numbers(np.concatenate([first_slot + source, first_slot + target]))
@@ -45,30 +61,43 @@ def read_table(
 
 
 def _read_nodes(
-    table: Table, source: Any, target: Any, extra_nodes: Iterable[Hashable] | None
+    table: Table, names: tuple[Any, Any], extra_nodes: Iterable[Hashable] | None, bipartite: bool
 ) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
     """All nodes in canonical order, and the position among them of each row's two ends."""
     ids = NodeIds()
     ends, origins = [], {}
-    for name in source, target:
+    for name in names:
         values, codes = _read_ids(table, name)
+        if bipartite:
+            _check_spelling(values, {f"column {name!r}": values})
+            values = list(zip(repeat(name), values))
         origins[f"column {name!r}"] = values
         ends.append(ids.add(values, distinct=True)[codes])
     if extra_nodes is not None:
-        origins["nodes"] = extra = list(dict.fromkeys(as_list(extra_nodes)))
-        if any(node is None or is_missing(node) for node in extra):
-            raise ValueError("nodes holds a missing value. Drop it, as with .dropna().")
+        origins["nodes"] = extra = _read_extra(extra_nodes, names if bipartite else ())
         ids.add(extra, distinct=True)
-
     nodes, rank = canonical_order(ids.nodes)
-    for pair in text_twins(nodes):
-        one, other = (
-            f"{next(origin for origin in origins if node in set(origins[origin]))} has {node!r} "
-            f"({type(node).__name__})"
-            for node in map(nodes.__getitem__, pair)
-        )
-        raise TypeError(f"Ids differ only in type: {one} and {other}. Convert them to one type.")
+    _check_spelling(nodes, origins)
     return nodes, rank[ends[0]], rank[ends[1]]
+
+
+def _read_extra(nodes: Iterable[Hashable], sides: tuple) -> list[Hashable]:
+    extra = list(dict.fromkeys(as_list(nodes)))
+    for node in extra:
+        if node is None or is_missing(node):
+            raise ValueError("nodes holds a missing value. Drop it, as with .dropna().")
+        if sides and not (isinstance(node, tuple) and len(node) == 2 and node[0] in sides):
+            raise ValueError(
+                f"nodes holds {node!r}, and with bipartite=True a node is a pair of column name "
+                f"and id. Write {(sides[0], node)!r} or {(sides[1], node)!r}."
+            )
+    return extra
+
+
+def _check_spelling(nodes: list[Hashable], origins: dict[str, list[Hashable]]) -> None:
+    if twins := [nodes[at] for at in lookalikes(nodes)]:
+        places = [next(key for key in origins if node in set(origins[key])) for node in twins]
+        refuse_lookalikes(twins, places)
 
 
 def _read_ids(table: Table, name: Any) -> tuple[list[Hashable], np.ndarray]:

@@ -3,11 +3,12 @@
 import dataclasses
 import datetime
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
-from itertools import count
+from itertools import chain, count
 from numbers import Real
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -66,6 +67,13 @@ def as_list(nodes: Any) -> list[Hashable]:
     return nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
 
 
+def in_given_order(names: Iterable[Hashable], argument: str) -> list[Hashable]:
+    """The names of a matrix's rows or columns."""
+    if isinstance(names, set | frozenset):
+        raise TypeError(f"{argument} gives names in order, and a set has no order. Pass a list.")
+    return as_list(names)
+
+
 def check_names(names: Sequence[Any]) -> None:
     """Refuse names that cannot tell nodes apart."""
     try:
@@ -89,10 +97,20 @@ def canonical_order(nodes: Sequence[Hashable]) -> tuple[list[Hashable], np.ndarr
     rank = np.arange(len(nodes), dtype=np.int32)
     if isinstance(nodes, range):
         return list(nodes), rank
-    keys: Sequence[Any] = nodes if are_plain(nodes) else list(map(_sort_key, nodes))
-    order = sorted(range(len(nodes)), key=keys.__getitem__)
+    order = _order(nodes)
     rank[order] = rank.copy()
     return list(map(nodes.__getitem__, order)), rank
+
+
+def _order(nodes: Sequence[Any]) -> list[int]:
+    kinds = set(map(type, nodes))
+    if kinds == {tuple}:
+        kinds = set(map(type, chain.from_iterable(nodes)))
+    if kinds <= {int, str}:
+        # Where Python can compare these, it agrees with the general key.
+        with suppress(TypeError):
+            return sorted(range(len(nodes)), key=nodes.__getitem__)
+    return sorted(range(len(nodes)), key=list(map(_sort_key, nodes)).__getitem__)
 
 
 def are_plain(nodes: Sequence[Hashable]) -> bool:
@@ -111,18 +129,51 @@ def is_pandas_na(value: object) -> bool:
     return is_instance(value, "pandas.api.typing", "NAType")
 
 
-def text_twins(nodes: Sequence[Any]) -> list[tuple[int, int]]:
-    """The positions of pairs such as 1 and "1", which are probably one node read in two ways."""
-    if are_plain(nodes):
+def lookalikes(nodes: Sequence[Any], groups: Iterable[np.ndarray] = ()) -> list[int]:
+    """The positions of two nodes such as 1 and "1", or "a" and " a": one node read in two ways.
+
+    There are none if one of `groups`, arrays of positions, holds both of such a pair, which shows
+    that they are meant to be two.
+    """
+    kinds = set(map(type, nodes))
+    if not any(issubclass(kind, str) for kind in kinds):
         return []
-    texts = {node: at for at, node in enumerate(nodes) if isinstance(node, str)}
-    return [
-        (at, texts[spelling])
+    if kinds == {str} and list(map(str.strip, nodes)) == nodes:
+        return []
+    first: dict[str, int] = {}
+    pairs = [
+        (first[text], at)
         for at, node in enumerate(nodes)
-        if texts and not isinstance(node, str)
-        for spelling in _spellings(node)
-        if spelling in texts
+        if isinstance(node, str) and first.setdefault(text := node.strip(), at) != at
     ]
+    pairs += [
+        (at, first[text])
+        for at, node in enumerate(nodes)
+        if not isinstance(node, str)
+        for text in _spellings(node)
+        if text in first
+    ]
+    ends = np.transpose(pairs)
+    if not pairs or any(np.isin(ends, group).all(axis=0).any() for group in groups):
+        return []
+    return list(pairs[0])
+
+
+def refuse_lookalikes(twins: Sequence[Hashable], places: Sequence[str]) -> NoReturn:
+    """Say where two `lookalikes` were found, and how to make them one."""
+    one, other = (
+        f"{place} has {node!r} ({type(node).__name__})"
+        for node, place in zip(twins, places, strict=True)
+    )
+    if all(isinstance(node, str) for node in twins):
+        raise ValueError(
+            f"Names differ only in the spaces around them: {one} and {other}. Strip the spaces, "
+            "as with .str.strip() on a pandas column or nx.relabel_nodes(G, str.strip)."
+        )
+    raise TypeError(
+        f"Nodes differ only in type: {one} and {other}. Convert them to one type, as with "
+        ".astype(str) on a pandas column or nx.relabel_nodes(G, str)."
+    )
 
 
 def _spellings(node: Any) -> list[str]:

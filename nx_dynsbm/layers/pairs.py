@@ -32,7 +32,8 @@ def offsets(rows: np.ndarray, count: int) -> np.ndarray:
 def merge(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
     """The distinct keys in ascending order, with their total weights. It may overwrite `keys`.
 
-    Weights of None stand for all 1, on the way in and on the way out.
+    Weights of None stand for all 1, on the way in and on the way out. Keys whose weights cancel
+    are left out.
     """
     if (keys[1:] > keys[:-1]).all():
         return keys, weights
@@ -54,4 +55,10 @@ def merge(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.
         crowded = np.repeat(counts > 2, counts).nonzero()[0]
         terms = weights[crowded]
         weights[crowded] = terms[np.lexsort((terms, keys[crowded]))]
-    return keys[bounds[:-1]], np.add.reduceat(weights, bounds[:-1])
+    keys, totals = keys[bounds[:-1]], np.add.reduceat(weights, bounds[:-1])
+    if weights.min() > 0:
+        return keys, totals
+    # Rounding leaves a residue of 0.1 + 0.2 - 0.3.
+    residue = np.add.reduceat(abs(weights) * np.finfo(np.float64).eps, bounds[:-1])
+    kept = abs(totals) > residue
+    return keys[kept], totals[kept]

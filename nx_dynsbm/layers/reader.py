@@ -14,7 +14,15 @@ from .forms import is_igraph, is_matrix
 from .from_igraph import file_identities, read_igraph
 from .from_matrix import read_matrix
 from .from_networkx import NetworkXReader
-from .nodes import NodeIds, are_plain, as_list, canonical_order, is_missing, text_twins
+from .nodes import (
+    NodeIds,
+    are_plain,
+    canonical_order,
+    in_given_order,
+    is_missing,
+    lookalikes,
+    refuse_lookalikes,
+)
 from .snapshot import InputError, Snapshot, checked
 
 _HOW_TO_NAME = (
@@ -33,12 +41,10 @@ class Reader:
         node_key: str | None,
         directed: bool | None,
     ) -> None:
-        if isinstance(row_names, set | frozenset):
-            raise TypeError("nodes names the rows in order, and a set has no order. Pass a list.")
         self.times: list[Hashable] = []
         self.attributes = NodeAttributes()
         self._weight, self._node_key, self._directed = weight, node_key, directed
-        self._row_names = None if row_names is None else as_list(row_names)
+        self._row_names = None if row_names is None else in_given_order(row_names, "nodes")
         self._has_matrix = False
         self._networkx = NetworkXReader(weight)
         self._ids = NodeIds()
@@ -80,6 +86,9 @@ class Reader:
                 "nodes of a graph, use G.add_nodes_from or G.subgraph."
             )
         self.attributes.nodes = nodes = self._ids.nodes
+        if len(self.times) > 1 and (twins := lookalikes(nodes, (ids for ids, _ in self._layers))):
+            places = [f"snapshot {self._time_of(at)!r}" for at in twins]
+            refuse_lookalikes([nodes[at] for at in twins], places)
         if not are_plain(nodes):
             self._check_types(nodes)
         ordered, rank = canonical_order(nodes)
@@ -142,26 +151,12 @@ class Reader:
             )
 
     def _check_types(self, nodes: Sequence[Hashable]) -> None:
-        """Refuse nodes that are missing values, or that differ between snapshots only in type."""
+        """Refuse nodes that are missing values, and names beside mere row numbers."""
         for at, node in enumerate(nodes):
             if is_missing(node):
                 raise ValueError(
                     f"In snapshot {self._time_of(at)!r}, a node is {node!r}, a missing value. "
                     "Drop the rows with a blank id before building the graph."
-                )
-        if twins := text_twins(nodes):
-            others, texts = np.transpose(twins)
-            # A snapshot that holds both 1 and "1" shows that they are meant to be two nodes.
-            if not any(
-                (np.isin(others, ids) & np.isin(texts, ids)).any() for ids, _ in self._layers
-            ):
-                one, other = (
-                    f"snapshot {self._time_of(at)!r} has {nodes[at]!r} ({type(nodes[at]).__name__})"
-                    for at in twins[0]
-                )
-                raise TypeError(
-                    f"Nodes differ only in type: {one} and {other}. Convert them to one type, as "
-                    "with nx.relabel_nodes(G, str)."
                 )
         if self._first_numbered:
             first, size, _ = self._first_numbered

@@ -43,7 +43,7 @@ class BadWeight(InputError):
 
 
 def checked(snapshot: Snapshot) -> Snapshot:
-    """Drop self-loops and edges of weight 0, and refuse weights that are no strengths."""
+    """Drop self-loops and edges of weight 0, and refuse weights that are not finite numbers."""
     try:
         return usable_edges(snapshot)
     except BadWeight as error:
@@ -61,29 +61,25 @@ def usable_edges(snapshot: Snapshot) -> Snapshot:
         if (weights == 1).all():
             weights = None
         elif not (weights.min() > 0 and weights.max() < np.inf):
-            _refuse_bad(np.where(keep, weights, 0))
-            keep &= weights > 0
+            _refuse_bad(weights, keep)
+            keep &= weights != 0
     if np.count_nonzero(keep) < len(keep):
         at = keep.nonzero()[0]
         source, target, weights = source[at], target[at], None if weights is None else weights[at]
     return Snapshot(nodes, source, target, weights, *snapshot[4:])
 
 
-def _refuse_bad(weights: np.ndarray) -> None:
-    good = (weights >= 0) & (weights < np.inf)
-    if good.all():
-        return
-    at = int(good.argmin())
-    if np.isfinite(weights[at]):
-        remedy = "Weights cannot be negative: clip them at 0, as with max(w, 0) or .clip(0)"
-    else:
+def _refuse_bad(weights: np.ndarray, matters: np.ndarray) -> None:
+    bad = matters & ~np.isfinite(weights)
+    if bad.any():
+        at = int(bad.argmax())
         remedy = "Weights must be finite: replace it, with 0 for no edge"
-    raise BadWeight(at, f"has weight {weights[at]:g}. {remedy}.")
+        raise BadWeight(at, f"has weight {weights[at]:g}. {remedy}.")
 
 
 def _as_floats(values: list[Any], matters: np.ndarray) -> np.ndarray:
     # Left to itself, numpy would parse text such as "2", and turn None into NaN.
-    if all(map(_is_number, set(map(type, values)))):
+    if all(map(is_number, set(map(type, values)))):
         with suppress(OverflowError):
             return np.fromiter(values, np.float64, len(values))
     weights = np.ones(len(values))
@@ -91,7 +87,7 @@ def _as_floats(values: list[Any], matters: np.ndarray) -> np.ndarray:
         value = values[at]
         if value is None:
             continue
-        if not _is_number(type(value)):
+        if not is_number(type(value)):
             raise BadWeight(
                 at,
                 f"has weight {value!r}, of type {type(value).__name__}. Convert the weights to "
@@ -105,6 +101,6 @@ def _as_floats(values: list[Any], matters: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _is_number(kind: type) -> bool:
+def is_number(kind: type) -> bool:
     # numpy counts a timedelta among the integers, whatever its unit.
     return issubclass(kind, (Real, Decimal, np.bool_)) and kind is not np.timedelta64

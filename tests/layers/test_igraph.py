@@ -29,6 +29,15 @@ def test_matched_by_name(second):
     assert edges(read([path("abc"), second])) == EXPECTED
 
 
+def test_the_networkx_node_comes_before_a_name_attribute():
+    G = nx.path_graph(3)
+    nx.set_node_attributes(G, dict(enumerate("abc")), "name")
+    g = ig.Graph.from_networkx(G)
+    assert read([G, g]).nodes == vertex_names(g) == [0, 1, 2]
+    assert read(g).node_attributes == dict(G.nodes)
+    assert read(g, node_key="name").nodes == list("abc")
+
+
 def test_matched_by_index():
     stack = read([ig.Graph.Ring(3), ig.Graph(), nx.path_graph(4), ig.Graph(3)])
     assert (stack.nodes, stack.layer_start.tolist()) == ([0, 1, 2, 3], [0, 3, 3, 7, 10])
@@ -80,8 +89,8 @@ def test_weights_and_attributes():
     stack = read(g)
     assert (stack.weights.tolist(), stack.node_attributes) == ([1, 4], {"a": {"age": 30}})
     assert read(g, weight=None).weights is None
-    g.es[1]["weight"] = -4
-    with pytest.raises(ValueError, match=r"edge \('b', 'c'\).*clip"):
+    g.es[1]["weight"] = float("inf")
+    with pytest.raises(ValueError, match=r"edge \('b', 'c'\).*finite"):
         read(g)
 
 

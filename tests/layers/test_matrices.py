@@ -61,9 +61,10 @@ def test_the_diagonal_is_ignored(diagonal):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_rounding_is_not_direction(dtype):
-    matrix = np.corrcoef(np.random.default_rng(0).normal(size=(30, 9)), dtype=dtype).clip(0)
+    matrix = np.corrcoef(np.random.default_rng(0).normal(size=(30, 9)), dtype=dtype)
     assert (matrix != matrix.T).any()
-    assert not read(matrix).directed
+    for form in np.array, sparse.csr_array:
+        assert holds(read(form(matrix)), matrix - np.diag(matrix.diagonal()))
     assert read(matrix * (1 + 0.01 * np.tri(30, dtype=dtype))).directed
 
 
@@ -97,7 +98,9 @@ def test_names():
         (A, "ab", ValueError, "3 rows and nodes has 2"),
         (A, "aab", ValueError, "duplicate"),
         (A, {"a", "b", "c"}, TypeError, "order"),
-        (-A, "abc", ValueError, r"\('a', 'b'\).*clip"),
+        (np.where(A, -np.inf, 0), "abc", ValueError, r"\('a', 'b'\).*finite"),
+        (np.dstack([A, A]), None, ValueError, r"\(3, 3, 2\).*moveaxis"),
+        (np.broadcast_to(1.0, (10**7, 10**7)), None, ValueError, "GiB of memory.*sparse"),
         (A * np.nan, None, ValueError, "finite"),
         (A.astype(str), None, TypeError, "real numbers"),
         (A * 1j, None, TypeError, "real numbers"),

@@ -66,7 +66,7 @@ def test_layout():
     assert repr(stack) == "<LayerStack: 3 snapshots, 4 nodes, 3 weighted edges>"
 
 
-edge_lists = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6), st.integers(0, 3)))
+edge_lists = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6), st.integers(-3, 3)))
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
@@ -78,6 +78,7 @@ def test_every_form_matches_a_plain_count(layers, directed, batch):
             if u != v and w:
                 total[(t, u, v) if directed else (t, min(u, v), max(u, v))] += w
                 dense[t, u, v] += w
+    total = {edge: weight for edge, weight in total.items() if weight}
     if not directed:
         dense += dense.transpose(0, 2, 1)
     multi = [weighted(*e, kind=nx.MultiDiGraph if directed else nx.MultiGraph) for e in layers]
@@ -90,8 +91,9 @@ def test_every_form_matches_a_plain_count(layers, directed, batch):
             assert links(stack) == total
             assert list(links(stack)) == sorted(total)
             rows = np.ix_(*[np.array(stack.nodes, int)] * 2)
-            for use_weights, expected in (True, dense.sum(0)), (False, (dense > 0).sum(0)):
+            for use_weights, expected in (True, dense.sum(0)), (False, (dense != 0).sum(0)):
                 summed = stack.summed(use_weights)
+                assert summed.data.all()
                 assert summed.has_canonical_format
                 assert summed.dtype == np.float64
                 np.testing.assert_array_equal(summed.toarray(), expected[rows])
@@ -183,6 +185,18 @@ def test_parallel_edges_add_up():
     assert arrays(read(G, weight=None)) == arrays(read(nx.path_graph(2)))
 
 
+@pytest.mark.parametrize("weights", [(1, -1), (0.1, 0.2, -0.3)])
+def test_weights_that_cancel_are_no_edge(weights):
+    stack = read(weighted(*[(0, 1, w) for w in weights], (1, 2, -1e-30), kind=nx.MultiGraph))
+    assert (stack.nodes, links(stack)) == ([0, 1, 2], {(0, 1, 2): -1e-30})
+    assert read(weighted((0, 1, w)) for w in weights).summed().nnz == 0
+
+
+def test_the_heavier_direction_keeps_its_sign():
+    D = weighted((0, 1, 2), (1, 0, -5), (1, 2, -1), (2, 3, 4), (3, 2, -4), kind=nx.DiGraph)
+    assert links(read(D, directed=False)) == {(0, 0, 1): -5, (0, 1, 2): -1}
+
+
 def test_zero_and_missing_weights():
     G = weighted((0, 1, 0), (1, 2, None), (2, 3, 4))
     G.add_edge(3, 4, other=7)
@@ -199,7 +213,7 @@ def test_any_number_is_a_weight(two):
 @pytest.mark.parametrize(
     ("weight", "error", "remedy"),
     [
-        (-1, ValueError, "clip"),
+        (-np.inf, ValueError, "finite"),
         (np.nan, ValueError, "finite"),
         (np.inf, ValueError, "finite"),
         pytest.param(10**400, ValueError, "finite", id="huge"),

@@ -191,6 +191,24 @@ def test_extra_nodes_and_self_loops(lib):
     assert edges(stack) == [[(2, 3, 1)]]
 
 
+def test_without_a_time_all_rows_are_one_snapshot(lib):
+    table = csv(lib, "1,2,3 2,1,-5 2,3,1", "source,target,w")
+    stack = read(table, time=None, weight="w")
+    assert (stack.times, edges(stack)) == ([0], [[(1, 2, -2), (2, 3, 1)]])
+    assert (stack + stack).times == [0, 1]
+    with pytest.raises(ValueError, match="time is None"):
+        read(table, time=None, every=5)
+
+
+def test_two_kinds_of_node_may_share_ids(lib):
+    table = csv(lib, "7,7,0 8,7,0", "user,item,time")
+    stack = read(table, "user", "item", bipartite=True, nodes=[("item", 9)])
+    assert stack.nodes == [("item", 7), ("item", 9), ("user", 7), ("user", 8)]
+    assert edges(stack) == [[(("item", 7), ("user", 7), 1), (("item", 7), ("user", 8), 1)]]
+    with pytest.raises(ValueError, match=r"Write \('user', 9\)"):
+        read(table, "user", "item", bipartite=True, nodes=[9])
+
+
 def test_a_null_weight_is_one():
     columns = {"source": [1, 2], "target": [2, 3], "time": [0, 0], "w": [None, 4]}
     for table in pl.DataFrame(columns), pd.DataFrame(columns, dtype="Int64"):
@@ -202,7 +220,7 @@ def test_a_null_weight_is_one():
     [
         ("1,2,0,1", {"time": "tmie"}, ValueError, r"'tmie'.*\['source', 'target', 'time', 'w'\]"),
         ("1,2,0,1", {"weight": "w", "count": True}, ValueError, "not both"),
-        ("1,2,0,1 ,,, 1,2,0,-1", {"weight": "w"}, ValueError, "'w', row 2.*clip"),
+        ("1,2,0,1 ,,, 1,2,0,inf", {"weight": "w"}, ValueError, "'w', row 2.*finite"),
         ("1,2,0,1.5 1,2,0,NaN", {"weight": "w"}, ValueError, "'w', row 1.*finite"),
         ("1,2,0,x", {"weight": "w"}, TypeError, "'w', row 0.*'x'"),
         ("1,x,0,1 2,1,0,1", {}, TypeError, r"'source' has 1 \(int\).*'target' has '1' \(str\)"),
