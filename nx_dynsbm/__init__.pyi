@@ -2,6 +2,7 @@ from . import generators as generators
 from . import metrics as metrics
 from . import plot as plot
 from . import theory as theory
+from ._version import __version__ as __version__
 from .api import dynamic_sbm_communities as dynamic_sbm_communities
 from .api import evolving_sbm_communities as evolving_sbm_communities
 from .comparison import compare_models as compare_models

@@ -1,19 +1,18 @@
 """The entry points."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from concurrent.futures import Executor
 from typing import Any
 
-from ._checks import whole_number
-from ._seed import Seed, seed_sequence
-from .arguments import GivenPartition, Plan, check_count, make_plan, read_init
+from ._seed import Seed
+from .arguments import GivenPartition, LayerWeights, read_call
 from .backend.dispatch import check_backend
-from .fitting import Request, fit, stage, warn_if_amiss
-from .layers import LayerStack
-from .models import Model, as_model
-from .posterior import Posterior, Summary, summarise
+from .fitting import fit, stage, warn_if_amiss
+from .models import Model
+from .posterior import summarise
 from .results import Communities, EvolvingCommunities
-from .sampler.samples import Samples
+from .settings import record_settings
+from .shared_fit import fit_communities
 
 
 def dynamic_sbm_communities(
@@ -21,13 +20,15 @@ def dynamic_sbm_communities(
     K: int | None = None,
     *,
     model: str | Model = "assortative",
-    turnover: bool = False,
+    turnover: bool | str = "auto",
+    layer_weights: LayerWeights = "auto",
     weight: Hashable | None = "weight",
     seed: Seed = None,
     chains: int | None = None,
     warmup: int | None = None,
     draws: int | None = None,
     init: str | GivenPartition = "auto",
+    fixed: Mapping[Any, Hashable] | None = None,
     estimate: str = "auto",
     progress: bool | None = None,
     backend: str | None = None,
@@ -49,9 +50,14 @@ def dynamic_sbm_communities(
     model : str or model object, default "assortative"
         Or "degree_corrected", "bernoulli" or "diagonally_dominant". An object such as
         ``Assortative(alpha=10)`` fixes what is otherwise learned.
-    turnover : bool, default False
+    turnover : bool or "auto", default "auto"
         If False, a node that is missing from a snapshot had no links in it. If True, members join
-        and leave, and being around at the same time is no evidence of a shared community.
+        and leave, and being around at the same time is no evidence of a shared community. With
+        "auto" the data choose, except under the Bernoulli models, where it is False.
+    layer_weights : "auto", "equal", sequence or mapping, default "auto"
+        How much each layer counts. "auto" learns it, and "equal" sums the layers as they are.
+        Numbers, in order or by time, set the weights up to a common factor. The Bernoulli models
+        count layers equally, and refuse numbers.
     weight : hashable or None, default "weight"
         The edge attribute that holds weights. None ignores them.
     seed : int, random state or Generator, optional
@@ -62,7 +68,11 @@ def dynamic_sbm_communities(
         and the chains disagree, they run again, for longer on small networks.
     init : "auto", "random" or a partition, default "auto"
         A partition, as sets of nodes or a mapping from node to community, competes with the
-        automatic start. With ``warmup=0`` the chains start from it as it is.
+        automatic start. With ``warmup=0`` the chains start from it as it is. An earlier result
+        also passes on its `ids`, matched one to one by largest overlap.
+    fixed : mapping from node to label, optional
+        Nodes whose communities are known. Equal labels stay together and different ones apart,
+        and a label becomes its community's id. Other communities may still be found.
     estimate : {"auto", "marginal", "dahl", "vi"}, default "auto"
         How the draws become one partition. "auto" gives each node its most probable community.
     progress : bool, optional
@@ -76,7 +86,8 @@ def dynamic_sbm_communities(
     -------
     Communities
         A list of sets of nodes, largest first, with `membership`, `confidence` and `posterior`.
-        A node with no edges joins some community with low confidence; it is not a singleton.
+        Under the Poisson models, lone nodes and small components have no say in the rest. Each is
+        a community of its own, or, if `K` is given, joins one with a confidence of ``1 / K``.
 
     Warns
     -----
@@ -102,13 +113,26 @@ def dynamic_sbm_communities(
        Aalto University, 2021.
     """
     check_backend(backend)
-    plan = make_plan(chains, warmup, draws, estimate)
-    stack, samples, summary = _fit(
-        graphs, K, as_model(model), turnover, weight, seed, plan, init, progress, executor
+    call = read_call(
+        graphs,
+        K,
+        model=model,
+        turnover=turnover,
+        layer_weights=layer_weights,
+        weight=weight,
+        seed=seed,
+        chains=chains,
+        warmup=warmup,
+        draws=draws,
+        init=init,
+        estimate=estimate,
+        progress=progress,
+        executor=executor,
+        fixed=fixed,
     )
-    warn_if_amiss(summary, K)
-    with stage("summary"):
-        return Communities(Posterior(stack, samples, summary, turnover))
+    communities = fit_communities(call)
+    warn_if_amiss(communities.posterior.summary, K)
+    return communities
 
 
 def evolving_sbm_communities(
@@ -116,7 +140,8 @@ def evolving_sbm_communities(
     K: int | None = None,
     *,
     model: str | Model = "assortative",
-    turnover: bool = False,
+    turnover: bool | str = "auto",
+    layer_weights: LayerWeights = "auto",
     weight: Hashable | None = "weight",
     seed: Seed = None,
     chains: int | None = None,
@@ -141,13 +166,13 @@ def evolving_sbm_communities(
     K : int, optional
         The number of communities over all time, of which a snapshot may use fewer. By default it
         is inferred.
-    turnover : bool, default False
+    turnover : bool or "auto", default "auto"
         If False, a node that is missing from a snapshot had no links in it, so being active at
-        the same time is evidence of a shared community. If True, it is not. Either way a
-        snapshot's partition covers only the nodes that it lists.
+        the same time is evidence of a shared community. If True, it is not. With "auto" the data
+        choose. Either way a snapshot's partition covers only the nodes that it lists.
     init : "auto", "random" or a partition, default "auto"
         One partition for all snapshots, from which the members then move.
-    model, weight, seed, chains, warmup, draws, estimate, progress, backend, executor
+    model, layer_weights, weight, seed, chains, warmup, draws, estimate, progress, backend, executor
         As in `dynamic_sbm_communities`.
 
     Returns
@@ -182,40 +207,27 @@ def evolving_sbm_communities(
        stochastic block model", Journal of the Royal Statistical Society B 79, 2017.
     """
     check_backend(backend)
-    plan = make_plan(chains, warmup, draws, estimate)
-    stack, samples, summary = _fit(
-        graphs, K, as_model(model), turnover, weight, seed, plan, init, progress, executor, True
+    call = read_call(
+        graphs,
+        K,
+        model=model,
+        turnover=turnover,
+        layer_weights=layer_weights,
+        weight=weight,
+        seed=seed,
+        chains=chains,
+        warmup=warmup,
+        draws=draws,
+        init=init,
+        estimate=estimate,
+        progress=progress,
+        executor=executor,
+        moving=True,
     )
+    samples, choices = fit(call.stack, call.request)
+    with stage("summary"):
+        summary = summarise(samples, estimate, K is not None)
+        communities = EvolvingCommunities(call.stack, samples, summary)
+    communities.settings = record_settings(call, choices)
     warn_if_amiss(summary, K)
-    with stage("summary"):
-        return EvolvingCommunities(stack, samples, summary)
-
-
-def _fit(
-    graphs: Any,
-    K: int | None,
-    model: Model,
-    turnover: bool,
-    weight: Hashable | None,
-    seed: Seed,
-    plan: Plan,
-    init: str | GivenPartition,
-    progress: bool | None,
-    executor: Executor | None,
-    moving: bool = False,
-) -> tuple[LayerStack, Samples, Summary]:
-    """Read the snapshots and sample: one label a node or, if `moving`, one an appearance."""
-    k = None if K is None else whole_number("K", K, 1)
-    with stage("reading"):
-        stack = LayerStack.from_graphs(graphs, weight=weight)
-    n = len(stack.nodes)
-    check_count(k, n)
-    start = read_init(init, stack.nodes) if n else "auto"
-    number = int(seed_sequence(seed).generate_state(1)[0])
-    lengths = plan.chains, plan.warmup, plan.draws
-    request = Request(
-        model, k, turnover, None, None, start, moving, *lengths, number, progress, executor
-    )
-    samples, _ = fit(stack, request)
-    with stage("summary"):
-        return stack, samples, summarise(samples, plan.estimate, k is not None)
+    return communities

@@ -5,8 +5,10 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 
-from nx_dynsbm import EvolvingCommunities, LayerStack, Posterior
+from nx_dynsbm import Communities, EvolvingCommunities, LayerStack, Posterior
 from nx_dynsbm.posterior import summarise
+from nx_dynsbm.posterior.strays import no_strays
+from nx_dynsbm.results.record import Record
 from nx_dynsbm.sampler.samples import Samples
 
 
@@ -53,6 +55,15 @@ def as_evolving(*draws):
     traces = {"stay_probability": np.ones(shape), "log_posterior": np.zeros(shape)}
     samples = as_samples([labels * 2], traces=traces)
     return EvolvingCommunities(stack, samples, summarise(samples))
+
+
+def as_communities(samples, graphs=None):
+    posterior = as_posterior(samples, graphs)
+    stack, labels, ones = posterior.stack, posterior.summary.labels, [1.0] * len(posterior.stack)
+    ids = sorted(set(labels.tolist()))
+    settings = {"chosen": {"turnover": False, "layer_weights": ones, "layer_units": ones}}
+    record = Record(stack, samples, no_strays(len(labels)), None, labels, ids, len(ids), settings)
+    return Communities(record)
 
 
 def greedy_match(draw, reference):

@@ -28,3 +28,9 @@ def as_model(model: str | Model) -> Model:
         f"Unknown model {model!r}. Choose from {', '.join(map(repr, _BY_NAME))}, "
         "or pass an object such as Assortative(alpha=10)."
     )
+
+
+def name_of(model: Model) -> str:
+    """The name of the model's class, or of the nearest class that it derives from."""
+    names = {type(preset): name for name, preset in _BY_NAME.items()}
+    return next(names[kind] for kind in type(model).__mro__ if kind in names)

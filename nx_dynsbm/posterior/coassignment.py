@@ -25,12 +25,6 @@ def of_pairs(runs: Runs, first: NDArray[np.integer], second: NDArray[np.integer]
 
 def matrix(draws: NDArray[np.int16], units: NDArray[np.intp]) -> NDArray[np.float64]:
     """Return the co-assignment of all pairs of `units`."""
-    require_memory(
-        8.0 * len(units) ** 2,
-        f"The co-assignment matrix of {len(units):,} nodes",
-        "Ask for fewer with coassignment_matrix(nodes), or for single pairs with "
-        "coassignment(u, v).",
-    )
     together = np.empty((len(units), len(units)))
     _count_all_pairs(np.ascontiguousarray(draws[:, units].T), together)
     together /= len(draws)
@@ -43,7 +37,7 @@ def pairs_above(
     """Return both ends and the co-assignment of each pair that reaches `threshold`."""
     # Two members of one community are apart at most as often as either strays from it.
     firm = summary.labels[summary.confidence >= (1 + threshold) / 2]
-    _require_graph_memory(sum(math.comb(size, 2) for size in np.bincount(firm).tolist()))
+    require_graph_memory(sum(math.comb(size, 2) for size in np.bincount(firm).tolist()))
 
     # A pair that reaches the threshold cannot be apart in all of these draws.
     witnesses = draws[: len(draws) - math.floor(threshold * len(draws)) + 1]
@@ -60,12 +54,13 @@ def pairs_above(
         kept = probability >= threshold
         found.append((first[kept], second[kept], probability[kept]))
         n_found += int(kept.sum())
-        _require_graph_memory(n_found)
+        require_graph_memory(n_found)
     first, second, probability = map(np.concatenate, zip(*found, strict=True))
     return first, second, probability
 
 
-def _require_graph_memory(edges: int) -> None:
+def require_graph_memory(edges: int) -> None:
+    """Refuse a co-assignment graph whose edges would not fit in memory."""
     require_memory(
         _BYTES_PER_GRAPH_EDGE * edges,
         f"A co-assignment graph of at least {edges:,} edges",

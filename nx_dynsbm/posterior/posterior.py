@@ -12,11 +12,12 @@ from .._extras import import_extra
 from .._memory import require_memory
 from ..layers import LayerStack
 from ..sampler.samples import Samples
-from . import coassignment, parameters, prediction
-from .alignment import relabel
+from . import parameters, prediction
+from .cover import Cover
 from .diagnostics import Diagnostics
 from .lookup import Positions
 from .runs import flatten
+from .strays import Strays, no_strays
 from .summary import Summary
 from .votes import vote_table
 
@@ -38,18 +39,38 @@ class Posterior:
         The snapshots that were fitted.
     summary : Summary
         The point estimate as arrays over `nodes`: ``labels`` and ``confidence``.
+    layer_weights : dict
+        How much each layer counted, by time. The mean is 1.
+    sampled : list of int
+        The communities that `connectivity`, `proportions` and `membership_probabilities` cover,
+        as ascending indices into the result. The others are lone nodes and small components.
     """
 
     def __init__(
-        self, stack: LayerStack, samples: Samples, summary: Summary, turnover: bool = False
+        self,
+        stack: LayerStack,
+        samples: Samples,
+        summary: Summary,
+        turnover: bool = False,
+        *,
+        layer_weights: Iterable[float] | None = None,
+        strays: Strays | None = None,
+        labels: NDArray[np.int32] | None = None,
     ) -> None:
+        """`samples` and `summary` leave out the `strays`, and `labels` covers all nodes."""
         self.nodes = stack.nodes
         self.traces = samples.traces
         self.diagnostics = Diagnostics(samples.traces, summary)
         self.stack = stack
-        self.summary = summary
+        weights = [1.0] * len(stack) if layer_weights is None else layer_weights
+        self.layer_weights = dict(zip(stack.times, weights, strict=True))
         self._samples = samples
         self._turnover = turnover
+        self._cover = Cover(summary, strays or no_strays(len(stack.nodes)), labels)
+        self.sampled: list[int] = self._cover.communities.tolist()
+        self.summary = summary._replace(
+            labels=self._cover.labels, confidence=self._cover.confidence
+        )
 
     @cached_property
     def draws(self) -> NDArray[np.integer]:
@@ -57,12 +78,12 @@ class Posterior:
 
         A community that matches one of the result carries its index, and others a higher one.
         """
-        return relabel(self._samples.labels, self.summary.alignment)
+        return self._cover.draws(self._samples.labels)
 
     def coassignment(self, u: Hashable, v: Hashable) -> float:
         """Return the probability that nodes `u` and `v` share a community."""
         pair = self._positions.of([u, v])
-        return float(coassignment.of_pairs(self.summary.runs, pair[:1], pair[1:])[0])
+        return float(self._of_pairs(pair[:1], pair[1:])[0])
 
     def coassignment_matrix(self, nodes: Iterable[Hashable] | None = None) -> NDArray[np.float64]:
         """Return the co-assignment of all pairs of `nodes`, by default of all nodes, in order.
@@ -73,7 +94,7 @@ class Posterior:
             If the matrix would not fit in memory.
         """
         units = np.arange(len(self.nodes)) if nodes is None else self._positions.of(nodes)
-        return coassignment.matrix(flatten(self._samples.labels), units)
+        return self._cover.matrix(flatten(self._samples.labels), units)
 
     def coassignment_graph(self, threshold: float) -> nx.Graph:
         """Return a graph of all nodes that joins the pairs at or above a co-assignment.
@@ -89,7 +110,7 @@ class Posterior:
         if not 0 < threshold <= 1:
             raise ValueError(f"threshold must be above 0 and at most 1, not {threshold!r}.")
         summary, name = self.summary, self.nodes.__getitem__
-        pairs = coassignment.pairs_above(flatten(self._samples.labels), summary, threshold)
+        pairs = self._cover.pairs_above(flatten(self._samples.labels), threshold)
         first, second, probability = (column.tolist() for column in pairs)
         G = nx.Graph()
         G.add_nodes_from(
@@ -104,10 +125,10 @@ class Posterior:
 
     @cached_property
     def membership_probabilities(self) -> NDArray[np.float64]:
-        """The probability of each community for each node, ``(nodes, communities)``.
+        """The probability of each `sampled` community for each node, ``(nodes, communities)``.
 
-        Rows sum to 1. A draw that puts a node in a community with no match in the result counts
-        evenly towards all.
+        Rows sum to 1, or to 0 for the members of other communities. A draw that puts a node in a
+        community with no match in the result counts evenly towards all.
         """
         draws, communities = self.summary.alignment.host.shape
         require_memory(
@@ -115,40 +136,41 @@ class Posterior:
             f"A table of {len(self.nodes):,} nodes by {communities:,} communities",
             "The result's confidence has each node's probability for its own community.",
         )
-        votes = vote_table(self.summary.runs, self.summary.alignment)
-        return (votes[:, :-1] + votes[:, -1:] / max(communities, 1)) / draws
+        votes = vote_table(self.summary.runs, self._cover.alignment)
+        shares = (votes[:, :-1] + votes[:, -1:] / max(communities, 1)) / draws
+        return self._cover.probabilities(shares)
 
     @cached_property
     def n_communities(self) -> dict[int, float]:
-        """The probability of each count of non-empty communities, by rising count."""
+        """The probability of each count of non-empty sampled communities, by rising count."""
         trace = self.traces["n_communities"]
         counts, draws = np.unique(trace.astype(int), return_counts=True)
         return dict(zip(counts.tolist(), (draws / trace.size).tolist(), strict=True))
 
     @cached_property
     def connectivity(self) -> NDArray[np.float64]:
-        """The posterior mean rate from each community (row) to each (column).
+        """The posterior mean rate from each `sampled` community (row) to each (column).
 
         Under ``bernoulli`` and ``diagonally_dominant`` a rate is a link probability per snapshot.
         Under the other models it is a multiple of what the nodes' strengths alone predict.
         """
-        return parameters.connectivity(self._samples, self.summary.alignment, parameters.mean)
+        return parameters.connectivity(self._samples, self._cover.alignment, parameters.mean)
 
     def connectivity_interval(self, prob: float = 0.95) -> tuple[NDArray, NDArray]:
         """Return the lower and the upper ends of central credible intervals for `connectivity`."""
         ends = parameters.interval(prob)
-        lower, upper = parameters.connectivity(self._samples, self.summary.alignment, ends)
+        lower, upper = parameters.connectivity(self._samples, self._cover.alignment, ends)
         return lower, upper
 
     @cached_property
     def proportions(self) -> NDArray[np.float64]:
-        """The posterior mean share of each community. The shares sum to 1."""
-        return parameters.proportions(self._samples, self.summary.alignment, parameters.mean)
+        """The posterior mean share of each `sampled` community. The shares sum to 1."""
+        return parameters.proportions(self._samples, self._cover.alignment, parameters.mean)
 
     def proportions_interval(self, prob: float = 0.95) -> tuple[NDArray, NDArray]:
         """Return the lower and the upper ends of central credible intervals for `proportions`."""
         ends = parameters.interval(prob)
-        lower, upper = parameters.proportions(self._samples, self.summary.alignment, ends)
+        lower, upper = parameters.proportions(self._samples, self._cover.alignment, ends)
         return lower, upper
 
     def edge_probability(self, pairs: Iterable[tuple[Hashable, Hashable]]) -> NDArray[np.float64]:
@@ -158,14 +180,14 @@ class Posterior:
         supposes that both nodes are present. A node's link to itself has chance 0.
         """
         source, target = self._positions.of(_ends(pairs)).reshape(-1, 2).T
-        if not len(source):
-            return np.empty(0)
-        if self._samples.poisson:
-            chance = prediction.from_counts(
-                self._samples, self.stack, self._turnover, source, target
-            )
-        else:
-            chance = prediction.from_rates(self._samples, source, target)
+        chance = np.empty(len(source))
+        first, second = self._cover.unit[source], self._cover.unit[target]
+        sampled = (first >= 0) & (second >= 0)
+        if sampled.any():
+            chance[sampled] = self._predict(first[sampled], second[sampled])
+        if not sampled.all():
+            ends = source[~sampled], target[~sampled]
+            chance[~sampled] = self._cover.strays.link_chance(self.stack, *ends)
         return np.where(source == target, 0, chance)
 
     def to_arviz(self) -> Any:
@@ -179,9 +201,18 @@ class Posterior:
         return arviz.from_dict({"posterior": self.traces})
 
     def __repr__(self) -> str:
-        chains, draws, nodes = self._samples.labels.shape
+        (chains, draws, _), nodes = self._samples.labels.shape, len(self.nodes)
         state = "converged" if self.diagnostics.converged else "not converged"
         return f"<Posterior: nodes={nodes:,}, chains={chains}, draws={draws:,}, {state}>"
+
+    def _of_pairs(self, first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArray:
+        return self._cover.of_pairs(first, second)
+
+    def _predict(self, source: NDArray[np.intp], target: NDArray[np.intp]) -> NDArray[np.float64]:
+        if not self._samples.poisson:
+            return prediction.from_rates(self._samples, source, target)
+        stack = self._cover.strays.rest_of(self.stack)
+        return prediction.from_counts(self._samples, stack, self._turnover, source, target)
 
     @cached_property
     def _positions(self) -> Positions:

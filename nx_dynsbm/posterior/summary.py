@@ -54,7 +54,12 @@ def check_estimate(estimate: str) -> None:
         raise ValueError(f"estimate must be one of {ESTIMATES}, not {estimate!r}.")
 
 
-def summarise(samples: Samples, estimate: str = "auto", k_given: bool = False) -> Summary:
+def summarise(
+    samples: Samples,
+    estimate: str = "auto",
+    k_given: bool = False,
+    partition: NDArray[np.integer] | None = None,
+) -> Summary:
     """Choose a partition of the units, and align every draw to it.
 
     Parameters
@@ -67,11 +72,15 @@ def summarise(samples: Samples, estimate: str = "auto", k_given: bool = False) -
     k_given : bool
         Whether the user asked for this many communities. The marginal estimate then keeps one that
         the draws fill, even if it is the most probable community of no unit.
+    partition : array, optional
+        Labels to take in place of the marginal estimate.
     """
     check_estimate(estimate)
     runs, draws = find_runs(samples.labels), flatten(samples.labels)
     units = draws.shape[1]
-    if estimate == "dahl":
+    if partition is not None:
+        poll = _poll(samples, runs, partition)
+    elif estimate == "dahl":
         poll = _poll(samples, runs, losses.central_draw(runs, draws, losses.squares(units)))
     else:
         poll = _marginal(samples, runs, k_given)
@@ -145,7 +154,7 @@ def _pivot(samples: Samples) -> NDArray[np.int16]:
 def _poll(
     samples: Samples, runs: Runs, partition: NDArray[np.integer], previous: _Poll | None = None
 ) -> _Poll:
-    labels = _largest_first(partition)
+    labels = largest_first(partition)
     alignment = align(runs, labels, samples.shares.shape[2])
     if previous is not None and _only_renamed(previous, labels, alignment):
         votes = previous.votes._replace(favourite=labels, own=previous.votes.most)
@@ -165,7 +174,7 @@ def _only_renamed(previous: _Poll, labels: NDArray[np.int32], alignment: Alignme
     )
 
 
-def _largest_first(labels: NDArray[np.integer]) -> NDArray[np.int32]:
+def largest_first(labels: NDArray[np.integer]) -> NDArray[np.int32]:
     """Number the communities by falling size, and equal ones by their first unit."""
     labels = labels.astype(np.intp)
     sizes = np.bincount(labels)

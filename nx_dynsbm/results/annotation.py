@@ -39,6 +39,9 @@ def annotate(
     for partition, graph, positions in located:
         on_nodes = {
             f"{prefix}community": partition._labels[positions].tolist(),
+            f"{prefix}community_id": [
+                partition.ids[i] for i in partition._index[positions].tolist()
+            ],
             f"{prefix}community_confidence": partition._confidence[positions].tolist(),
         }
         write = _write_networkx if isinstance(graph, nx.Graph) else _write_igraph

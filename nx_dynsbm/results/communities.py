@@ -4,14 +4,18 @@ from functools import cached_property
 from typing import Any
 
 import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from .._extras import import_extra
 from ..layers import snapshots_of
 from ..layers.forms import is_igraph
 from ..posterior import Posterior
+from . import tables
 from .annotation import annotate, locate
 from .partition import Partition
+from .record import Record
 
 
 class Communities(Partition):
@@ -24,15 +28,26 @@ class Communities(Partition):
     ----------
     membership : dict
         The index of each node's community.
+    ids : list
+        Runs parallel to the list: 0, 1, 2 and so on, unless ``init`` or ``fixed`` gave others.
+    community_id : dict
+        The id of each node's community.
     confidence : dict
         The posterior probability of each node's community.
     posterior : Posterior
         Draws, co-assignment, rates, predictions and diagnostics.
+    settings : dict
+        What decided the result, ready for JSON: the arguments under their own names, with a
+        ``seed`` that replays the fit, then ``model_fields``, ``version``, and under ``chosen``
+        the values that were chosen from the data.
     """
 
-    def __init__(self, posterior: Posterior) -> None:
+    def __init__(self, record: Record, posterior: Posterior | None = None) -> None:
+        posterior = posterior or record.posterior()
         super().__init__(posterior.nodes, posterior.summary, 0, "any of the fitted snapshots")
-        self.posterior = posterior
+        self.posterior, self.settings = posterior, record.settings
+        self.ids, self._next_id = list(record.ids), record.next_id
+        self._record = record
 
     @cached_property
     def graph(self) -> nx.Graph:
@@ -55,10 +70,10 @@ class Communities(Partition):
         return G
 
     def annotate(self, graphs: Any, *, prefix: str = "", matrix: bool = False) -> None:
-        """Write the result on graphs, as plain `int` and `float` attributes.
+        """Write the result on graphs, as plain attributes.
 
-        Nodes get ``community`` and ``community_confidence``, edges ``coassignment``, and the
-        graph ``n_communities``.
+        Nodes get ``community`` (the index), ``community_id`` and ``community_confidence``, edges
+        ``coassignment``, and the graph ``n_communities``.
 
         Parameters
         ----------
@@ -117,12 +132,47 @@ class Communities(Partition):
         positions = locate(self, g, self.posterior.stack.node_key)
         return igraph.VertexClustering(g, self._labels[positions].tolist())
 
-    def to_pandas(self) -> Any:
-        """Return a DataFrame with a row per node: ``node``, ``community`` and ``confidence``."""
-        return import_extra("pandas").DataFrame(
-            {
+    def to_pandas(self, rows: str = "nodes") -> Any:
+        """Return a DataFrame with a row for each node, community or layer.
+
+        Parameters
+        ----------
+        rows : {"nodes", "communities", "layers"}
+            "nodes" has ``node``, ``community``, ``confidence`` and ``community_id``.
+
+            "communities" has ``community``, ``community_id``, ``size``, ``inside``,
+            ``expected_inside`` and the mean ``confidence``.
+
+            "layers" has ``time``, ``edges``, ``inside``, ``expected_inside``, ``weight``, and
+            ``negative_weight`` if any layer is signed.
+
+            ``inside`` is the share of the row's positive weight that stays within communities,
+            and ``expected_inside`` is the share that the nodes' strengths alone would put there.
+        """
+        if rows not in ("nodes", "communities", "layers"):
+            raise ValueError(f"rows must be 'nodes', 'communities' or 'layers', not {rows!r}.")
+        pandas = import_extra("pandas")
+        stack, labels, chosen = self.posterior.stack, self._labels, self.settings["chosen"]
+        if rows == "layers":
+            return pandas.DataFrame(tables.layer_columns(stack, labels, chosen))
+        ids = pandas.Series(self.ids).array
+        if rows == "nodes":
+            columns = {
                 "node": self._nodes,
-                "community": self._labels.astype(int),
+                "community": labels.astype(int),
                 "confidence": self._confidence,
+                "community_id": ids.take(labels),
             }
-        )
+        else:
+            sizes = np.bincount(labels)
+            columns = {
+                "community": np.arange(len(sizes)),
+                "community_id": ids,
+                "size": sizes,
+                **tables.community_columns(stack, labels, chosen),
+                "confidence": np.bincount(labels, self._confidence) / sizes,
+            }
+        return pandas.DataFrame(columns)
+
+    def _coassignment(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray:
+        return self.posterior._of_pairs(first, second)

@@ -84,7 +84,11 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
         Quantities that do not depend on labels, each of shape ``(chains, draws)``.
     diagnostics : Diagnostics
         ``rhat``, ``ess``, ``agreement`` and ``converged``.
+    settings : dict
+        What decided the result, as in `Communities`.
     """
+
+    settings: dict[str, Any]
 
     def __init__(self, stack: LayerStack, samples: Samples, summary: Summary) -> None:
         self.times = list(stack.times)
@@ -131,8 +135,8 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
     def annotate(self, graphs: Any, *, prefix: str = "") -> None:
         """Write on each snapshot its own attributes, as plain `int` and `float`.
 
-        Nodes get ``community`` (the id) and ``community_confidence``, edges ``coassignment``, and
-        the graph ``n_communities``.
+        Nodes get ``community`` and ``community_id`` (both the id) and ``community_confidence``,
+        edges ``coassignment``, and the graph ``n_communities``.
 
         Parameters
         ----------

@@ -16,6 +16,8 @@ from . import display
 class Partition(list[set[Any]]):
     """The communities of a span of a summary's units, largest first."""
 
+    ids: list[Any]
+
     def __init__(
         self, nodes: list[Hashable], summary: Summary, first_unit: int, place: str
     ) -> None:
@@ -27,7 +29,10 @@ class Partition(list[set[Any]]):
         sizes = np.bincount(self._labels)
         order = np.argsort(-sizes, kind="stable")
         self._ids = order[: np.count_nonzero(sizes)]
-        self._index = np.argsort(order).astype(np.int16)[self._labels]
+        # Narrow labels sort in linear time.
+        self._index = np.argsort(order).astype(np.int16 if len(order) <= 2**15 else np.int32)[
+            self._labels
+        ]
         members = map(nodes.__getitem__, np.argsort(self._index, kind="stable").tolist())
         super().__init__(set(islice(members, size)) for size in sizes[self._ids].tolist())
 
@@ -41,12 +46,17 @@ class Partition(list[set[Any]]):
         """The posterior probability of each node's community."""
         return dict(zip(self._nodes, self._confidence.tolist(), strict=True))
 
+    @cached_property
+    def community_id(self) -> dict[Any, Any]:
+        """The id of each node's community, which lasts where an index into the list does not."""
+        return dict(zip(self._nodes, map(self.ids.__getitem__, self._index.tolist()), strict=True))
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._headline()}>"
 
     def _repr_html_(self) -> str:
         rows = []
-        for index, label in enumerate(self._ids[: display.ROWS].tolist()):
+        for index, label in enumerate(self.ids[: display.ROWS]):
             members = np.flatnonzero(self._index == index)
             names = map(self._nodes.__getitem__, members)
             confidence = f"{self._confidence[members].mean():.2f}"

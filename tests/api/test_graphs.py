@@ -101,10 +101,10 @@ def test_idle_nodes_listed_or_not(fit):
 
 
 @weighted_models
-def test_a_node_without_edges_has_low_confidence(entry, model):
+def test_a_node_without_edges_has_low_confidence_when_k_is_given(entry, model):
     G = two_cliques()
     G.add_node("alone")
-    found = entry([G], model=model)
+    found = entry([G], 2, model=model)
     assert_valid(found, [G])
     assert_finds(found, [LEFT, RIGHT])
     confidence = partitions(found)[0].confidence

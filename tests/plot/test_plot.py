@@ -12,11 +12,11 @@ import networkx as nx
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from posterior_helpers import as_evolving, as_posterior, as_samples
+from posterior_helpers import as_communities, as_evolving, as_samples
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from nx_dynsbm import Communities, plot, theory
+from nx_dynsbm import plot, theory
 
 # For the nodes a to e. In one draw of four, c joins a and b.
 DRAWS = [[[0, 0, 1, 1, 1], [0, 0, 0, 1, 1]], [[1, 1, 0, 0, 0], [1, 1, 0, 0, 0]]]
@@ -33,7 +33,7 @@ COLOR = plot.community_color
 def fitted(labels, graphs=None):
     chains, draws, _ = np.shape(labels)
     traces = {"log_posterior": -np.arange(chains * draws, dtype=float).reshape(chains, draws)}
-    return Communities(as_posterior(as_samples(labels, traces=traces), graphs))
+    return as_communities(as_samples(labels, traces=traces), graphs)
 
 
 def texts(artists):
@@ -147,7 +147,7 @@ def test_the_layout_keeps_communities_apart(sizes, ax):
 def test_connectivity_runs_from_row_to_column(ax):
     between = np.array([[[[0, 0.25], [0.125, 0]]]], np.float32)
     samples = as_samples([[[0, 0, 1]]], between=between)
-    plot.draw_connectivity(Communities(as_posterior(samples, nx.path_graph(3, nx.DiGraph))), ax=ax)
+    plot.draw_connectivity(as_communities(samples, nx.path_graph(3, nx.DiGraph)), ax=ax)
     assert ax.images[0].get_array().tolist() == [[0.5, 0.25], [0.125, 0.5]]
     assert {text.get_position(): text.get_text() for text in ax.texts}[1, 0] == "0.25"
     assert (ax.get_ylabel(), ax.get_xlabel()) == ("from community", "to community")

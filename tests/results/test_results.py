@@ -7,9 +7,9 @@ import igraph
 import networkx as nx
 import numpy as np
 import pytest
-from posterior_helpers import as_posterior, as_samples
+from posterior_helpers import as_communities, as_posterior, as_samples
 
-from nx_dynsbm import Communities, EvolvingCommunities, LayerStack, Posterior
+from nx_dynsbm import EvolvingCommunities, LayerStack
 from nx_dynsbm.posterior import summarise
 
 # For the nodes a to e. In one draw of four, c joins a and b.
@@ -24,7 +24,7 @@ def snapshots():
 
 @pytest.fixture
 def communities():
-    return Communities(as_posterior(as_samples(DRAWS), snapshots()))
+    return as_communities(as_samples(DRAWS), snapshots())
 
 
 def months():
@@ -56,7 +56,7 @@ def test_a_list_of_sets_largest_first(communities):
 
 
 def test_no_nodes_give_an_empty_list():
-    communities = Communities(as_posterior(as_samples(np.empty((2, 3, 0)))))
+    communities = as_communities(as_samples(np.empty((2, 3, 0))))
     assert communities == []
     assert len(communities.graph) == len(communities.to_pandas()) == 0
     assert "no nodes" in communities._repr_html_()
@@ -64,7 +64,7 @@ def test_no_nodes_give_an_empty_list():
 
 def test_graph_is_the_annotated_union(communities):
     G = communities.graph
-    assert G.nodes["a"] == {"age": 30, "community": 1, "community_confidence": 1}
+    assert G.nodes["a"] == {"age": 30, "community": 1, "community_id": 1, "community_confidence": 1}
     assert dict(G.edges) == {
         ("a", "b"): {"weight": 3, "coassignment": 1},
         ("b", "c"): {"weight": 1, "coassignment": 0.25},
@@ -77,7 +77,7 @@ def test_graph_is_the_annotated_union(communities):
 
 def test_graph_keeps_direction():
     arcs = [("b", "a"), ("c", "d"), ("d", "c"), ("e", "a")]
-    G = Communities(as_posterior(as_samples(DRAWS), nx.DiGraph(arcs))).graph
+    G = as_communities(as_samples(DRAWS), nx.DiGraph(arcs)).graph
     assert sorted(G.edges) == arcs
 
 
@@ -89,6 +89,7 @@ def test_annotate_networkx(communities, kind):
     assert G.nodes["c"] == {
         "community": "mine",
         "sbm_community": 0,
+        "sbm_community_id": 0,
         "sbm_community_confidence": 0.75,
     }
     assert set(G.edges(data="sbm_coassignment")) == {("c", "a", 0.25), ("c", "c", 1)}
@@ -99,7 +100,7 @@ def test_attributes_export(communities, tmp_path):
     graphs = snapshots()
     communities.annotate(iter(graphs))
     for G in [*graphs, communities.graph]:
-        assert [type(value) for value in G.nodes["c"].values()] == [int, float]
+        assert [type(value) for value in G.nodes["c"].values()] == [int, int, float]
         assert {type(value) for *_, value in G.edges(data="coassignment")} == {float}
         json.dumps(nx.node_link_data(G, edges="edges"))
         for form in ("graphml", "gml", "gexf"):
@@ -141,7 +142,7 @@ def test_igraph_is_matched_by_name(communities):
 def test_igraph_is_matched_by_the_node_key_of_the_fit():
     g = igraph.Graph(5, vertex_attrs={"badge": list("edcba")})
     samples, stack = as_samples(DRAWS), LayerStack.from_graphs(g, node_key="badge")
-    communities = Communities(Posterior(stack, samples, summarise(samples)))
+    communities = as_communities(samples, stack)
     assert communities.to_igraph(g).membership == [0, 0, 0, 1, 1]
 
 
@@ -152,11 +153,12 @@ def test_restrict(communities):
 
 def test_to_pandas_keeps_nodes_whole():
     nodes = [1, "a", ("b", 2), ("c", 3), ("d", 4)]
-    table = Communities(as_posterior(as_samples(DRAWS), nx.empty_graph(nodes))).to_pandas()
+    table = as_communities(as_samples(DRAWS), nx.empty_graph(nodes)).to_pandas()
     assert table.to_dict("list") == {
         "node": nodes,
         "community": [1, 1, 0, 0, 0],
         "confidence": [1, 1, 0.75, 1, 1],
+        "community_id": [1, 1, 0, 0, 0],
     }
 
 
@@ -165,12 +167,12 @@ def test_names_stay_text_in_notebooks():
     samples = as_samples([[[0]]], traces={"stay_probability": np.ones((1, 1))})
     posterior = as_posterior(samples, {name: nx.empty_graph([name])})
     evolving = EvolvingCommunities(posterior.stack, samples, posterior.summary)
-    for result in (Communities(posterior), evolving, evolving[0]):
+    for result in (as_communities(samples, posterior.stack), evolving, evolving[0]):
         assert name in [cell.text for cell in ElementTree.XML(result._repr_html_()).iter("td")]
 
 
 def test_large_results_display_briefly():
-    communities = Communities(as_posterior(as_samples([[np.arange(5000) % 100]])))
+    communities = as_communities(as_samples([[np.arange(5000) % 100]]))
     assert len(repr(communities)) < 120
     assert "and 80 more" in communities._repr_html_()
     assert len(communities._repr_html_()) < 3000
