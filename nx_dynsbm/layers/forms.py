@@ -51,7 +51,7 @@ def are_timed(graphs: Any) -> bool:
 
 def refuse_time_last(graphs: Any) -> None:
     """Refuse an array of shape ``(n, n, T)``."""
-    shape = graphs.shape if isinstance(graphs, np.ndarray) else ()
+    shape: Any = graphs.shape if isinstance(graphs, np.ndarray) else ()
     if len(shape) == 3 and shape[0] == shape[1] != shape[2]:
         raise ValueError(
             f"The array has shape {shape}, and snapshots must lie along the first axis. Move the "

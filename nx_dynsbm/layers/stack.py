@@ -308,7 +308,7 @@ class LayerStack:
         layers = np.arange(len(self))[positions]
         if not len(layers):
             raise ValueError(
-                f"The slice holds none of the {len(self)} snapshots. Slice by position, not by time."
+                f"The slice misses all {len(self)} snapshots. Slice by position, not by time."
             )
         nodes, arrays = drop_unlisted(self.nodes, take_layers(self._arrays(), layers))
         attributes, times = NodeAttributes.of(nodes, self.node_attributes), self.times[positions]

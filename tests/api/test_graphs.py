@@ -145,7 +145,7 @@ def one_edge(weight):
         ([igraph.Graph(2, vertex_attrs={"name": ["a", "a"]})], "'a'"),
         ([igraph.Graph.Ring(3), igraph.Graph.Ring(4)], "name"),
         ([nx.path_graph(3), nx.path_graph(3, nx.DiGraph)], "directed"),
-        ([one_edge(1), one_edge(-1)], "(?i)snapshot 1.*clip"),
+        ([one_edge(1), one_edge(-np.inf)], "(?i)snapshot 1.*finite"),
         *[([one_edge(1), one_edge(w)], "(?i)snapshot 1") for w in (np.nan, np.inf, "heavy")],
         ([], "snapshot"),
     ],
