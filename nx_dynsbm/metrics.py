@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
+from .layers.nodes import is_missing
+
 __all__ = ["adjusted_rand_index", "classification_error"]
 
 Partition: TypeAlias = Mapping[Any, Hashable] | Iterable[Any]
 
 
-def adjusted_rand_index(a: Partition, b: Partition) -> float:
+def adjusted_rand_index(a: Partition, b: Partition, *, common: bool = False) -> float:
     """Return the adjusted Rand index of two partitions.
 
     It counts the pairs of nodes that both partitions put together, scaled so that equal
@@ -30,6 +32,8 @@ def adjusted_rand_index(a: Partition, b: Partition) -> float:
     ----------
     a, b : list of sets, mapping from node to label, or sequence of labels
         Partitions of the same nodes.
+    common : bool, default False
+        Score only the nodes that both partitions have. A label that is NaN counts as none.
 
     Returns
     -------
@@ -48,7 +52,7 @@ def adjusted_rand_index(a: Partition, b: Partition) -> float:
     >>> round(adjusted_rand_index([0, 0, 1, 1], [0, 0, 1, 2]), 3)
     0.571
     """
-    table = _contingency(a, b)
+    table = _contingency(a, b, common)
     both = _pairs(table.data)
     in_a, in_b = _pairs(table.sum(axis=1)), _pairs(table.sum(axis=0))
     pairs = _pairs(table.sum())
@@ -57,7 +61,7 @@ def adjusted_rand_index(a: Partition, b: Partition) -> float:
     return 2 * (pairs * both - in_a * in_b) / spread if spread else 1.0
 
 
-def classification_error(a: Partition, b: Partition) -> float:
+def classification_error(a: Partition, b: Partition, *, common: bool = False) -> float:
     """Return the share of nodes on which two partitions disagree.
 
     Communities are matched one to one in the way that makes this share least. The nodes of
@@ -67,6 +71,8 @@ def classification_error(a: Partition, b: Partition) -> float:
     ----------
     a, b : list of sets, mapping from node to label, or sequence of labels
         Partitions of the same nodes.
+    common : bool, default False
+        Score only the nodes that both partitions have. A label that is NaN counts as none.
 
     Returns
     -------
@@ -83,7 +89,7 @@ def classification_error(a: Partition, b: Partition) -> float:
     >>> classification_error([{0, 1}, {2, 3}], [1, 1, 1, 0])
     0.25
     """
-    table = _contingency(a, b)
+    table = _contingency(a, b, common)
     n, (rows, columns) = int(table.sum()), table.shape
     if n == 0:
         return 0.0
@@ -101,16 +107,28 @@ def _pairs(sizes: NDArray[np.int64]) -> int:
     return int(np.sum(sizes * (sizes - 1) // 2))
 
 
-def _contingency(a: Partition, b: Partition) -> sparse.csr_array:
+def _contingency(a: Partition, b: Partition, common: bool) -> sparse.csr_array:
     """Count the nodes that each community of ``a`` shares with each community of ``b``."""
     first, second = _membership(a), _membership(b)
-    if first.keys() != second.keys():
+    if common:
+        first = {
+            node: label
+            for node, label in first.items()
+            if node in second and not (is_missing(label) or is_missing(second[node]))
+        }
+        if not first:
+            raise ValueError(
+                "The partitions have no labelled node in common. Check that both name their nodes "
+                "alike: 1 and '1' differ."
+            )
+    elif first.keys() != second.keys():
         only_first = [node for node in first if node not in second]
         only_second = [node for node in second if node not in first]
         raise ValueError(
             f"The partitions cover different nodes: {len(only_first)} only in the first "
             f"{only_first[:3]} and {len(only_second)} only in the second {only_second[:3]}. "
-            "Restrict both to the same nodes. A sequence of labels stands for nodes 0, 1, ..."
+            "Pass common=True to score the nodes that both have. A sequence of labels stands for "
+            "nodes 0, 1, ..."
         )
     rows, columns = _codes(first.values()), _codes(map(second.__getitem__, first))
     shape = (rows.max(initial=0) + 1, columns.max(initial=0) + 1)
@@ -120,8 +138,8 @@ def _contingency(a: Partition, b: Partition) -> sparse.csr_array:
 def _codes(labels: Iterable[Hashable]) -> NDArray[np.int32]:
     codes: dict[Hashable, int] = {}
     numbered = np.array([codes.setdefault(label, len(codes)) for label in labels], np.int32)
-    if any(isinstance(label, float | np.floating) and np.isnan(label) for label in codes):
-        raise ValueError("A label is NaN. Leave the unlabelled nodes out of both partitions.")
+    if any(map(is_missing, codes)):
+        raise ValueError("A label is NaN. Pass common=True to leave out the unlabelled nodes.")
     return numbered
 
 

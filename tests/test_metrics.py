@@ -59,3 +59,15 @@ def test_large_counts_do_not_overflow():
 def test_bad_partitions_are_explained(metric, other, message):
     with pytest.raises(ValueError, match=message):
         metric([{"a", "b"}], other)
+
+
+@each_metric
+def test_scoring_the_nodes_that_both_have(metric):
+    found = [{"a", "b", "x"}, {"c", "d", "e"}]
+    known = pd.Series({"a": 0, "b": 0, "c": 0, "d": 1, "e": np.nan, "y": 1})
+    expected = metric([0, 0, 1, 1], [0, 0, 0, 1])
+    assert metric(found, known, common=True) == metric(known, found, common=True) == expected
+    with pytest.raises(ValueError, match="common=True"):
+        metric(found, known)
+    with pytest.raises(ValueError, match="no labelled node in common"):
+        metric(found, [0, 1], common=True)
