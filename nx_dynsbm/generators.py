@@ -26,6 +26,9 @@ __all__ = [
 Integers: TypeAlias = NDArray[np.int64]
 Partition: TypeAlias = list[set[int]]
 
+_FEW_COMMUNITIES = 256
+"""Up to this many, a seed gives the planted partition that it gives as a general block model."""
+
 
 def stochastic_block_snapshots(
     sizes: Sequence[int],
@@ -125,15 +128,23 @@ def planted_partition_snapshots(
     """
     _check_count("K", K)
     _check_probabilities(p=p, q=q)
-    return stochastic_block_snapshots(
-        [size] * K,
-        np.where(np.eye(K, dtype=bool), p, q),
-        T,
-        directed=directed,
-        persistence=persistence,
-        matrices=matrices,
-        seed=seed,
-    )
+    if K <= _FEW_COMMUNITIES:
+        return stochastic_block_snapshots(
+            [size] * K,
+            np.where(np.eye(K, dtype=bool), p, q),
+            T,
+            directed=directed,
+            persistence=persistence,
+            matrices=matrices,
+            seed=seed,
+        )
+    _check_count("size", size)
+    _check_count("T", T)
+    _check_probabilities(persistence=persistence)
+    rng, n = np.random.default_rng(seed_sequence(seed)), int(K) * int(size)
+    drawn = (_planted_edges(n, int(size), p, q, directed, rng) for _ in range(T))
+    snapshots = _snapshots(_persist(drawn, persistence, rng), n, directed, matrices)
+    return snapshots, _partition(np.arange(n) // size, K)
 
 
 def mixing_partition_snapshots(
@@ -238,10 +249,25 @@ def _block_edges(
     keys = [np.empty(0, np.int64)]
     for a, b in zip(*counts.nonzero(), strict=True):
         row, column = np.divmod(rng.choice(cells[a, b], counts[a, b], replace=False), sizes[b])
-        u, v = first[a] + row, first[b] + column
-        # Cells are independent, so dropping those that are not pairs leaves the rest exact.
-        keys.append((u * n + v)[u != v if directed else u < v])
+        keys.append(_pair_keys(first[a] + row, first[b] + column, n, directed))
     return np.concatenate(keys)
+
+
+def _planted_edges(
+    n: int, size: int, p: float, q: float, directed: bool, rng: np.random.Generator
+) -> Integers:
+    keys = []
+    # A node's partners are counted round a circle, from the first node of its own community.
+    for skipped, partners, chance in (0, size, p), (size, n - size, q):
+        cells = rng.choice(n * partners, rng.binomial(n * partners, chance), replace=False)
+        u, partner = np.divmod(cells, partners)
+        keys.append(_pair_keys(u, (u - u % size + skipped + partner) % n, n, directed))
+    return np.concatenate(keys)
+
+
+def _pair_keys(u: Integers, v: Integers, n: int, directed: bool) -> Integers:
+    # Cells are independent, so dropping those that are not pairs leaves the rest exact.
+    return (u * n + v)[u != v if directed else u < v]
 
 
 def _mixed_edges(

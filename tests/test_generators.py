@@ -49,6 +49,19 @@ def test_each_pair_follows_its_probability_and_persistence(directed, persistence
     assert lagged == pytest.approx(persistence, abs=0.04)
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_thousands_of_communities(directed):
+    K, size, p, q = 100_000, 3, 0.4, 1e-6
+    (matrix,), partition = generators.planted_partition_snapshots(
+        K, size, p, q, 1, directed=directed, matrices=True, seed=0
+    )
+    n, inside = K * size, share_inside(matrix, partition) * matrix.nnz
+    assert inside == pytest.approx(n * (size - 1) * p, rel=0.02)
+    assert matrix.nnz - inside == pytest.approx(n * (n - size) * q, rel=0.02)
+    assert (matrix.max(), matrix.diagonal().any()) == (1, False)
+    assert bool((matrix != matrix.T).nnz) == directed
+
+
 def test_cost_follows_edges_and_not_pairs():
     (matrix,), _ = generators.planted_partition_snapshots(
         2, 150_000, 1e-6, 0, 1, matrices=True, seed=0
