@@ -211,8 +211,12 @@ class Posterior:
     def _predict(self, source: NDArray[np.intp], target: NDArray[np.intp]) -> NDArray[np.float64]:
         if not self._samples.poisson:
             return prediction.from_rates(self._samples, source, target)
+        return self._from_counts(source, target)
+
+    @cached_property
+    def _from_counts(self) -> prediction.FromCounts:
         stack = self._cover.strays.rest_of(self.stack)
-        return prediction.from_counts(self._samples, stack, self._turnover, source, target)
+        return prediction.FromCounts(self._samples, stack, self._turnover)
 
     @cached_property
     def _positions(self) -> Positions:
