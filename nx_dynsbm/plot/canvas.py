@@ -1,5 +1,6 @@
 """What all figures share: their axes, plain text, and thinning to what can be seen."""
 
+import unicodedata
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -34,9 +35,14 @@ def require(result: object, *kinds: type) -> None:
 
 
 def label(key: Hashable) -> str:
-    """Return a node or a time as one short line."""
-    text = " ".join(str(key).split())
+    """Return a node or a time as one short line, with escapes for what no file can hold."""
+    text = "".join(map(_legible, " ".join(str(key).split())))
     return text if len(text) <= _LABEL_WIDTH else text[: _LABEL_WIDTH - 1] + "…"
+
+
+def _legible(character: str) -> str:
+    unwritable = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
+    return ascii(character)[1:-1] if unwritable else character
 
 
 def evenly(count: int, most: int) -> NDArray[np.intp]:
