@@ -15,7 +15,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -58,8 +58,7 @@ _IMPORTED_SOURCE = source_digest(_PACKAGE)
 def kernel(function: F) -> F:
     """Compile, on first use, a function that Python calls. It releases the GIL."""
     if _SETTINGS.DISABLE_JIT:
-        # Compiled code overflows and divides by zero in silence.
-        return cast(F, np.errstate(all="ignore")(function))
+        return cast(F, _interpreted(function))
     return cast(F, _Kernel(function, {}, _OPTIONS | {"nogil": True}))
 
 
@@ -194,6 +193,25 @@ class _Fragment(JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Run a kernel as numba would: fields are attributes, and arithmetic overflows in silence."""
+
+    @wraps(function)
+    def run(*arguments: Any, **named: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*map(_with_records, arguments), **named)
+
+    return run
+
+
+def _with_records(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        return value.view((np.record, value.dtype))
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_with_records, value))
+    return value
 
 
 def _widest(kind: Any) -> Any:

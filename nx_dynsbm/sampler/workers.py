@@ -1,17 +1,22 @@
 """Where chains run, how they report progress, and how they are stopped."""
 
-import os
-import sys
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, Executor, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_EXCEPTION,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from functools import partial
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from .._jit import stop_compiling_on
 from .._terminal import is_watched
-from .threads import serial_blas
+from .threads import serial_blas, usable_cores
 
 T = TypeVar("T")
 
@@ -28,7 +33,7 @@ class Monitor:
     def __init__(self, stopped: threading.Event | None = None) -> None:
         self.sweeps = 0
         self.stopped = stopped or threading.Event()
-        self.on_pause: Callable[[], None] | None = None
+        self.on_pause: Callable[[], object] | None = None
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Monitor, ()
@@ -50,11 +55,10 @@ class Workers:
                 f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}. "
                 "For Dask, pass client.get_executor()."
             )
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self._stopped, self._threads = threading.Event(), None
-        if cores > 1 and size >= THREADED_SIZE:
+        if size >= THREADED_SIZE and (helpers := usable_cores() - 1):
             attach = partial(stop_compiling_on, self._stopped)
-            self._threads = ThreadPoolExecutor(cores, "nx_dynsbm", attach)
+            self._threads = ThreadPoolExecutor(helpers, "nx_dynsbm", attach)
         self._executor = executor
         self._monitors: list[Monitor] = []
         self._bar = _progress_bar(progress)
@@ -66,16 +70,18 @@ class Workers:
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        serial_blas.__exit__()
         self._stopped.set()
-        if self._threads:
-            self._threads.shutdown(cancel_futures=True)
+        try:
+            if self._threads:
+                self._threads.shutdown(cancel_futures=True)
+        finally:
+            serial_blas.__exit__()
         if self._bar is not None:
             self._bar.close()
 
     def map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         """Map in this process, for short calls."""
-        return list((self._threads.map if self._threads else map)(function, items))
+        return self.run(lambda item, _: function(item), list(items))
 
     def run(
         self, function: Callable[[Any, Monitor], T], tasks: list[Any], sweeps: int = 0
@@ -85,41 +91,73 @@ class Workers:
         Tasks that take none are preparation, and stay in this process.
         """
         monitors = [Monitor(self._stopped) for _ in tasks]
-        self._monitors += monitors
-        if self._bar is not None:
+        if self._bar is not None and sweeps:
+            self._monitors += monitors
             self._bar.total += sweeps * len(tasks)
-        executor = self._executor if sweeps and self._executor else self._threads
+        calls = list(zip(tasks, monitors, strict=True))
+        remote = self._executor if sweeps else None
+        executor = remote or (self._threads if len(calls) > 1 else None)
         if executor is None:
-            for monitor in monitors:
-                monitor.on_pause = self._show_progress
-            return list(map(function, tasks, monitors))
-        futures = [executor.submit(function, *call) for call in zip(tasks, monitors, strict=True)]
+            return [self._run_here(function, *call, []) for call in calls]
+        futures: list[Future[T]] = []
         try:
-            waiting = set(futures)
-            while waiting:
-                done, waiting = wait(waiting, 0.1, FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
-                    monitors[futures.index(future)].sweeps = sweeps
-                self._show_progress()
+            futures.extend(executor.submit(function, *call) for call in calls)
+            for at, call in enumerate(calls):
+                # The caller works too, on what no thread has begun. So a task may itself call
+                # `run`, and no short job waits for a thread to wake.
+                if not remote and futures[at].cancel():
+                    futures[at] = Future()
+                    futures[at].set_result(self._run_here(function, *call, futures))
+            # `wait` never reports a future that was cancelled by its executor's shutdown.
+            while waiting := self._unfinished(futures):
+                wait(waiting, 0.1, FIRST_EXCEPTION)
+                _credit(futures, monitors, sweeps)
+            _credit(futures, monitors, sweeps)
+            self._show_progress()
             return [future.result() for future in futures]
         finally:
             for future in futures:
                 future.cancel()
+
+    def _run_here(
+        self, function: Callable[[Any, Monitor], T], task: Any, monitor: Monitor, others: list
+    ) -> T:
+        monitor.on_pause = partial(self._unfinished, others)
+        return function(task, monitor)
+
+    def _unfinished(self, futures: list[Future[T]]) -> list[Future[T]]:
+        """Show the progress, and raise if a task has failed or was cancelled."""
+        self._show_progress()
+        waiting = []
+        for future in futures:
+            if future.done():
+                future.result()
+            else:
+                waiting.append(future)
+        return waiting
 
     def _show_progress(self) -> None:
         if self._bar is not None:
             self._bar.update(sum(monitor.sweeps for monitor in self._monitors) - self._bar.n)
 
 
+def _credit(futures: list[Future[T]], monitors: list[Monitor], sweeps: int) -> None:
+    """Count the sweeps of finished tasks, since those in other processes report none."""
+    for future, monitor in zip(futures, monitors, strict=True):
+        if future.done():
+            monitor.sweeps = sweeps
+
+
 def _progress_bar(progress: bool | None) -> Any:
     if not (is_watched() if progress is None else progress):
         return None
-    from tqdm import tqdm
+    from tqdm.std import TqdmDefaultWriteLock, tqdm
 
     class Bar(tqdm):
         monitor_interval = 0  # or tqdm leaves a thread behind
 
+    # The usual lock spans processes, and making it would fix multiprocessing's start method.
+    Bar.set_lock(TqdmDefaultWriteLock.th_lock)
     delay = 0 if progress else PROGRESS_DELAY
     return Bar(
         total=0, desc="Sampling", unit="sweep", delay=delay, miniters=0, leave=bool(progress)

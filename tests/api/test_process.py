@@ -9,17 +9,18 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import networkx as nx
 import numpy as np
 import pytest
 from fit_helpers import assert_finds, clear_groups, faint_groups, outcome
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from nx_dynsbm.generators import mixing_partition_snapshots
 from nx_dynsbm.sampler import workers
+from nx_dynsbm.sampler.workers import Workers
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
 
@@ -157,3 +158,89 @@ def test_a_terminal_gets_a_bar_once_the_fit_has_lasted(
     monkeypatch.setattr(workers, "PROGRESS_DELAY", delay)
     entry(clear_groups()[0], progress=progress)
     assert ("Sampling" in capsys.readouterr().err) == shown
+
+
+def blas_threads():
+    return [pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]]
+
+
+def test_a_fit_that_outlasts_one_on_the_main_thread_restores_blas():
+    with threadpool_limits(2):
+        limited = blas_threads()
+    before, second = blas_threads(), Workers(None, 0, False)
+    with ThreadPoolExecutor(1) as other:
+        with Workers(None, 0, False):
+            other.submit(second.__enter__).result()
+        assert other.submit(blas_threads).result() == [1] * len(before)
+        other.submit(second.__exit__, None, None, None).result()
+        assert blas_threads() == before
+        with threadpool_limits(2):
+            assert blas_threads() == limited
+
+
+def test_an_executor_that_is_shut_down_ends_the_fit(entry):
+    class Closing(ThreadPoolExecutor):
+        """Its one thread is busy, and it shuts down once it holds the last chain."""
+
+        tasks = 0
+
+        def submit(self, *call):
+            future = super().submit(*call)
+            self.tasks += 1
+            if self.tasks == 3:
+                self.shutdown(wait=False, cancel_futures=True)
+                released.set()
+            return future
+
+    released = threading.Event()
+    with Closing(1) as pool:
+        pool.submit(released.wait, 60)
+        with pytest.raises(CancelledError):
+            entry(clear_groups()[0], chains=2, executor=pool)
+
+
+def test_a_task_may_map_in_its_turn(threads):
+    with Workers(None, 0, False) as pool:
+        sums = pool.map(lambda n: sum(pool.map(abs, range(-n, 0))), range(40))
+    assert sums == [n * (n + 1) // 2 for n in range(40)]
+
+
+def test_a_failure_on_a_thread_stops_the_callers_task(monkeypatch):
+    def task(_, monitor):
+        both_run.wait(60)
+        while threading.current_thread() is threading.main_thread():
+            monitor.pause()
+        raise ArithmeticError
+
+    both_run = threading.Barrier(2)
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
+    with pytest.raises(ArithmeticError), Workers(None, workers.THREADED_SIZE, False) as pool:
+        pool.run(task, [0, 1])
+
+
+def printed_by(code, **variables):
+    options = {"env": os.environ | variables, "text": True}
+    return subprocess.check_output([sys.executable, "-c", code], **options).strip()
+
+
+def test_a_progress_bar_leaves_the_start_method_open():
+    code = """
+import multiprocessing
+from nx_dynsbm.sampler.workers import Workers
+with Workers(None, 0, True):
+    print(multiprocessing.get_start_method(allow_none=True))
+"""
+    assert printed_by(code) == "None"
+
+
+@pytest.mark.parametrize("first", ["networkx", "nx_dynsbm"])
+@pytest.mark.parametrize("switch", ["EAGER_IMPORT", "NUMBA_DISABLE_JIT"])
+def test_debugging_switches(first, switch):
+    code = f"""
+import {first}
+import networkx as nx
+from nx_dynsbm import *
+G = nx.barbell_graph(8, 0)
+print(*map(len, dynamic_sbm_communities(G, 2, seed=1)), "dynsbm" in nx.utils.backends.backends)
+"""
+    assert printed_by(code, **{switch: "1"}) == "8 8 True"
