@@ -196,21 +196,29 @@ class _Fragment(JITCodeLibrary):
 
 
 def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Run a kernel as numba would: fields are attributes, and arithmetic overflows in silence."""
+    """Run a kernel as numba would: with records, widened integers and silent overflow."""
 
     @wraps(function)
     def run(*arguments: Any, **named: Any) -> Any:
         with np.errstate(all="ignore"):
-            return function(*map(_with_records, arguments), **named)
+            return function(*map(_as_numba_sees, arguments), **named)
 
     return run
 
 
-def _with_records(value: Any) -> Any:
+class _Widening(np.ndarray):
+    def __getitem__(self, index: Any) -> Any:
+        item = super().__getitem__(index)
+        return np.int64(item) if isinstance(item, np.integer) else item
+
+
+def _as_numba_sees(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.names:
         return value.view((np.record, value.dtype))
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.itemsize < 8:
+        return value.view(_Widening)
     if isinstance(value, tuple):
-        return tuple.__new__(type(value), map(_with_records, value))
+        return tuple.__new__(type(value), map(_as_numba_sees, value))
     return value
 
 

@@ -23,10 +23,13 @@ class BackendGraph:
         self.original = original
 
     def layer(self, weight: Hashable | None) -> sparse.csr_array | None:
-        """Each edge once, with nodes in the graph's order; None if float64 would alter weights.
+        """Each edge once, with nodes in the graph's order; None if that would alter a result.
 
         Unlike a layer that is fitted, it keeps self-loops, parallel edges and any weight.
         """
+        # An undirected view may show an edge differently from its two ends, or from only one.
+        if hasattr(self.original, "_graph") and not self.original.is_directed():
+            return None
         nodes, source, target, weights, *_ = NetworkXReader(weight).read(self.original)
         data = np.ones(len(source)) if weights is None else _exact_floats(weights)
         if data is None:

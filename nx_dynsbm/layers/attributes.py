@@ -63,4 +63,14 @@ class NodeAttributes:
         for name, (values, is_set) in self._columns.items():
             for at in is_set.nonzero()[0].tolist():
                 rows.setdefault(self.nodes[at], {})[name] = values[at]
+        if "id" in self._columns:
+            _set_aside_shared_ids(self.nodes, rows)
         return rows
+
+
+def _set_aside_shared_ids(nodes: Sequence[Hashable], rows: dict[Hashable, dict]) -> None:
+    """GEXF takes the attribute ``id`` for the node itself, and would merge those that share one."""
+    if len({str(rows.get(node, {}).get("id", node)) for node in nodes}) < len(nodes):
+        for row in rows.values():
+            if "id" in row:
+                row["original_id"] = row.pop("id")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .columns import Table, factorize, factorize_numbers
+from .columns import Table, factorize_numbers, fits_numpy
 from .compress import Arrays, Block, compress
 from .nodes import (
     NodeIds,
@@ -39,7 +39,7 @@ def read_table(
     end_columns = columns["source"], columns["target"]
     nodes, source, target = _read_nodes(table, end_columns, extra_nodes, bipartite)
     if "time" in columns:
-        times, layer = assign_layers(table.complete_column(columns["time"]), every)
+        times, layer = assign_layers(table, columns["time"], every)
     else:
         times, layer = [0], np.zeros(len(source), np.int32)
 
@@ -102,7 +102,7 @@ def _check_spelling(nodes: list[Hashable], origins: dict[str, list[Hashable]]) -
 
 def _read_ids(table: Table, name: Any) -> tuple[list[Hashable], np.ndarray]:
     column = table.complete_column(name)
-    values, codes = factorize(column)
+    values, codes = table.factors(name)
     if column.dtype.is_float() and all(value.is_integer() for value in values):
         # An empty row, skipped by now, is enough to make pandas read whole numbers as floats.
         floats = column.to_numpy()
@@ -118,7 +118,7 @@ def _read_ids(table: Table, name: Any) -> tuple[list[Hashable], np.ndarray]:
 
 def _read_weights(table: Table, name: Any) -> Any:
     column = table.column(name)
-    if (column.dtype.is_integer() or column.dtype.is_float()) and not column.null_count():
+    if fits_numpy(column) and not column.null_count():
         return column.to_numpy().astype(np.float64, copy=False)
     # A null is a missing weight, while NaN is refused, and only the objects tell them apart.
     return [None if is_pandas_na(value) else value for value in column.to_list()]

@@ -125,6 +125,11 @@ def is_missing(node: Any) -> bool:
     return is_pandas_na(node)
 
 
+def is_blank(value: Any) -> bool:
+    """Whether `value` is what a reader makes of an empty cell, or is nothing but spaces."""
+    return not value.strip() if isinstance(value, str) else value is None or is_missing(value)
+
+
 def is_pandas_na(value: object) -> bool:
     return is_instance(value, "pandas.api.typing", "NAType")
 

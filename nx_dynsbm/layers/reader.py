@@ -46,6 +46,9 @@ class Reader:
         self._weight, self._node_key, self._directed = weight, node_key, directed
         self._row_names = None if row_names is None else in_given_order(row_names, "nodes")
         self._has_matrix = False
+        #: Whether `weight` is known not to be misspelt, and else the names that edges do have.
+        self._weight_found = weight in (None, "weight")
+        self._edge_attributes: dict[Hashable, None] | None = None
         self._networkx = NetworkXReader(weight)
         self._ids = NodeIds()
         self._layers: deque[tuple[np.ndarray, Snapshot]] = deque()
@@ -66,6 +69,8 @@ class Reader:
                 self._check_numbering(time, len(snapshot.nodes), graph)
             ids = self._ids.add(snapshot.nodes, snapshot.numbered or isinstance(graph, nx.Graph))
             self._check_direction(time, snapshot)
+            if not self._weight_found and len(snapshot.source) and not is_matrix(graph):
+                self._look_for_weight(graph)
         except InputError as error:
             raise error.kind(f"In snapshot {time!r}, {error}") from None
         for column in snapshot.attributes:
@@ -84,6 +89,12 @@ class Reader:
             raise ValueError(
                 "nodes names the rows of matrices, and no snapshot is a matrix. To add or choose "
                 "nodes of a graph, use G.add_nodes_from or G.subgraph."
+            )
+        if not self._weight_found and self._edge_attributes is not None:
+            raise ValueError(
+                f"weight={self._weight!r} is not an attribute of any edge. The edges have "
+                f"{list(self._edge_attributes) or 'no attributes'}. Pass weight=None to ignore "
+                "weights."
             )
         self.attributes.nodes = nodes = self._ids.nodes
         if len(self.times) > 1 and (twins := lookalikes(nodes, (ids for ids, _ in self._layers))):
@@ -118,6 +129,18 @@ class Reader:
             elif snapshot.directed and not directed:
                 snapshot = folded(snapshot)[0]
             yield Block([len(ids)], rank[ids], snapshot.source, snapshot.target, snapshot.weights)
+
+    def _look_for_weight(self, graph: Any) -> None:
+        self._edge_attributes = names = self._edge_attributes or {}
+        if is_igraph(graph):
+            rows: Iterable[Any] = [graph.edge_attributes()]
+        else:
+            rows = (data for *_, data in graph.edges(data=True))
+        for row in rows:
+            if self._weight in row:
+                self._weight_found = True
+                return
+            names.update(dict.fromkeys(row))
 
     def _check_direction(self, time: Hashable, snapshot: Snapshot) -> None:
         # An empty nx.Graph() may stand in for a missing snapshot among directed ones.

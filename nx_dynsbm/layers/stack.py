@@ -119,8 +119,9 @@ class LayerStack:
         Raises
         ------
         TypeError, ValueError, networkx.NetworkXError
-            If a weight is not finite or no number, if nodes cannot be matched
-            between snapshots, or if only some snapshots are directed.
+            If a weight is not finite or no number, if no edge has the attribute that `weight`
+            names, if nodes cannot be matched between snapshots, or if only some snapshots are
+            directed.
 
         Examples
         --------
@@ -251,7 +252,10 @@ class LayerStack:
 
     @cached_property
     def node_attributes(self) -> dict[Hashable, dict[Hashable, Any]]:
-        """The attributes of each node that has any. Later snapshots overrule earlier ones."""
+        """The attributes of each node that has any. Later snapshots overrule earlier ones.
+
+        An attribute ``id`` that two nodes share is renamed ``original_id``.
+        """
         return self._attributes.by_node()
 
     def edges(self) -> Edges:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 _UNITS = {
+    "ns": (1, "ns"),
     "us": (1, "us"),
     "ms": (1, "ms"),
     **dict.fromkeys(["s", "S", "sec", "second"], (1, "s")),
@@ -23,11 +24,14 @@ _UNITS = {
 
 
 def parse_width(every: Any) -> int | float | np.timedelta64:
-    """A positive number, or a positive timedelta in months or in microseconds."""
+    """A positive number, or timedelta in months, microseconds or, if need be, nanoseconds."""
     width: Any = _parse_text(every) if isinstance(every, str) else every
     if isinstance(width, datetime.timedelta | np.timedelta64):
-        width = np.timedelta64(width)
-        width = width.astype("m8[M]" if np.datetime_data(width.dtype)[0] in "MY" else "m8[us]")
+        width = width.to_numpy() if hasattr(width, "to_numpy") else np.timedelta64(width)
+        if np.datetime_data(width.dtype)[0] in "MY":
+            width = width.astype("m8[M]")
+        else:
+            width = width.astype("m8[ns]" if has_nanoseconds(width) else "m8[us]")
         size = width.astype(np.int64)
     elif isinstance(width, Real) and not isinstance(width, bool):
         size = width = int(every) if float(every).is_integer() else float(every)
@@ -36,6 +40,11 @@ def parse_width(every: Any) -> int | float | np.timedelta64:
     if not 0 < size < math.inf:
         raise ValueError(f"every must be positive and finite, not {every!r}.")
     return width
+
+
+def has_nanoseconds(times: Any) -> bool:
+    """Whether numpy datetimes or timedeltas are finer than Python's can be."""
+    return np.datetime_data(times.dtype)[0] == "ns" and bool((times.view(np.int64) % 1000).any())
 
 
 def in_months(width: np.timedelta64) -> bool:
@@ -51,6 +60,6 @@ def _parse_text(text: str) -> np.timedelta64:
             factor, code = _UNITS[unit]
             return np.timedelta64(int(number or 1) * factor, code)  # type: ignore[call-overload]
     raise ValueError(
-        f"every={text!r} is not a width. Write a whole number and one of the units us, ms, s, "
-        "min, h, d, w, mo, q and y, such as '90min'; or pass a timedelta, or a number."
+        f"every={text!r} is not a width. Write a whole number and one of the units ns, us, ms, "
+        "s, min, h, d, w, mo, q and y, such as '90min'; or pass a timedelta, or a number."
     )

@@ -49,7 +49,9 @@ def assert_same(function, *args, **kwargs):
 def test_identical_to_networkx(kind, weights):
     for seed in range(5):
         G, communities = random_case(kind, weights, seed)
-        for graph in G, nx.restricted_view(G, [], list(G.edges)[:3]):
+        undirected = G.to_undirected(as_view=True)
+        views = nx.restricted_view(G, [], list(G.edges)[:3]), undirected, undirected.subgraph(G)
+        for graph in G, *views:
             for options in {}, {"weight": None}, {"weight": "absent"}, {"resolution": 0.3}:
                 assert_same(modularity, graph, communities, **options)
             assert_same(partition_quality, graph, communities)

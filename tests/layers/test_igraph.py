@@ -94,6 +94,34 @@ def test_weights_and_attributes():
         read(g)
 
 
+def test_what_a_file_leaves_out_is_missing(tmp_path):
+    G = nx.path_graph("abc")
+    G.add_node("a", age=30.0, town="x")
+    G.add_edge("a", "b", weight=4.0)
+    nx.write_graphml(G, tmp_path / "sparse.graphml")
+    g = ig.read(str(tmp_path / "sparse.graphml"))
+    with pytest.warns(UserWarning, match="1 edges.*NaN"):
+        stack = read(g, node_key="id")
+    assert (stack.weights.tolist(), stack.node_attributes) == ([4, 1], {"a": G.nodes["a"]})
+    for key in "age", "town":
+        with pytest.raises(ValueError, match="number 1 has no name"):
+            read(g, node_key=key, weight=None)
+    assert read(path([""] * 3)).nodes == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("ids", "kept_as"),
+    [("xyz", "id"), ("xyx", "original_id"), (["b", None, "z"], "original_id")],
+)
+def test_an_id_attribute_merges_no_nodes_in_gexf(tmp_path, ids, kept_as):
+    g = path("abc")
+    g.vs["id"] = list(ids)
+    (G,) = read(g).to_networkx()
+    nx.write_gexf(G, tmp_path / "out.gexf")
+    assert nx.is_isomorphic(nx.read_gexf(tmp_path / "out.gexf"), G)
+    assert G.nodes["a"] == {kept_as: ids[0]}
+
+
 def test_the_garbage_collector_is_left_as_it_was():
     for switch, enabled in (gc.disable, False), (gc.enable, True):
         switch()

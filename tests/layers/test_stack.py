@@ -163,6 +163,21 @@ def test_nodes_that_differ_only_in_type(nodes):
         read([nx.path_graph(nodes), nx.path_graph("123")])
 
 
+def test_names_that_differ_only_in_spaces():
+    with pytest.raises(ValueError, match=r"spaces.*snapshot 0 has 'a'.*snapshot 1 has 'a '"):
+        read([nx.Graph(["ab"]), nx.Graph([("a ", "b")])])
+    assert read([nx.Graph([("a", " a")])] * 2).nodes == [" a", "a"]
+
+
+@pytest.mark.parametrize("form", [nx.Graph, nx.MultiGraph, ig.Graph.from_networkx])
+def test_a_misspelt_weight(form):
+    bare, named = form(nx.path_graph(2)), form(nx.Graph([(0, 1, {"calls": 3})]))
+    with pytest.raises(ValueError, match=r"weight='cals'.*'calls'"):
+        read([named, bare], weight="cals")
+    assert read([bare, named], weight="calls").weights.tolist() == [1, 3]
+    assert read(named).weights is read(form(nx.empty_graph(2)), weight="calls").weights is None
+
+
 def test_a_number_beside_its_text_is_another_node():
     assert read([nx.Graph([(1, "1")]), nx.Graph([(1, 2)])]).nodes == [1, 2, "1"]
 

@@ -48,7 +48,7 @@ def test_same_as_graphs(lib, directed, name):
     for u, v, t, w in rows:
         graphs[t].add_edge(u, v, w=w)
     table = lib.DataFrame(dict(zip("uvtw", map(list, zip(*rows, strict=True)), strict=True)))
-    for options, weight in ({}, None), ({"count": True}, "absent"), ({"weight": "w"}, "w"):
+    for options, weight in ({}, None), ({"count": True}, "weight"), ({"weight": "w"}, "w"):
         stack = read(table, "u", "v", "t", directed=directed, **options)
         expected = LayerStack.from_graphs(graphs, weight=weight)
         assert (stack.nodes, stack.directed) == (expected.nodes, directed)
@@ -120,6 +120,106 @@ def test_layer_names(lib):
         column = pl.Series(names, dtype=pl.Enum(order))
     stack = read(at_times(lib, column))
     assert (stack.times, list(map(len, edges(stack)))) == (["jan", "feb"], [1, 2])
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2023-12-28", "2024-01-15", "2024-01-15 09:00"],
+        ["2024-10-27T02:30+02:00", "2024-10-27T02:10+01:00"],
+        ["2024-01-01 00:00:00.25", "2024-01-01 00:00:00.5", "2024-01-01 00:00:00.500000001"],
+        ["2023/12/28", "2024/1/5", "2024/1/15"],
+        ["2023-12", "2024-01"],
+        ["2023 Q4", "2024 Q1"],
+        ["2019-2020", "2020-2021"],
+        ["Q1 2024", "Q2 2024"],
+        ["9:30", "10:00"],
+        ["9", "10", "20231228"],
+        ["Jan", "Feb", "Mar", "Apr"],
+        ["monday", "tuesday", "wednesday", "thursday"],
+        ["calls 2020", "emails 2019", "market"],
+        ["28/12/2023"],
+    ],
+)
+def test_text_whose_order_is_certain(lib, times):
+    assert read(at_times(lib, times[::-1])).times == times
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["28/12/2023", "15/01/2024"],
+        ["12/28/23 9:00", "1/15/24 9:00"],
+        ["01.02.2024", "02.01.2024"],
+        ["28-Dec-23", "15-Jan-24"],
+        ["December 28, 2023", "January 15, 2024"],
+        ["28 déc. 2023", "15 janv. 2024"],
+        ["2024-Jan", "2024-Feb"],
+        ["12/2023", "01/2024"],
+        ["Q4 2023", "Q1 2024"],
+        ["Spring 2024", "Fall 2024"],
+        ["Nov", "Dec", "Jan"],
+        ["11:00 AM", "1:00 PM"],
+        ["12:00 PM", "1:00 PM"],
+        ["2024-01-01", "2024-01-01 00:00"],
+        ["2024-01-01", "unknown"],
+        ["0,25", "0,5"],
+        ["-2", "-1"],
+    ],
+)
+def test_text_whose_order_is_a_guess(lib, times):
+    with pytest.raises(ValueError, match=r"'time' holds dates or numbers as text.*Parse"):
+        read(at_times(lib, times))
+
+
+def test_dates_that_a_spreadsheet_read_in_part():
+    with pytest.raises(TypeError, match="mixes text with dates"):
+        read(at_times(pd, [MONDAY, "15/01/2024"]))
+
+
+@pytest.mark.parametrize("space", [" ", "\t", "\N{NO-BREAK SPACE}"])
+@pytest.mark.parametrize("column", ["source", "target", "time"])
+def test_stray_spaces(lib, column, space):
+    table = {"source": ["a", "b"], "target": ["b", "a"], "time": ["b", "b"]}
+    for cell, message in (space + "b", "spaces"), ("b" + space, "spaces"), (space, "blank"):
+        with pytest.raises(ValueError, match=f"(?=.*'{column}').*{message}"):
+            read(lib.DataFrame(table | {column: ["b", cell]}))
+    assert len(read(lib.DataFrame({c: [*v, space] for c, v in table.items()})).nodes) == 2
+
+
+def test_a_time_on_a_boundary_starts_its_snapshot(lib):
+    stack = read(at_times(lib, [0.1, 0.3, 0.39]), every=0.1)
+    assert (stack.times, list(map(len, edges(stack)))) == ([0.1, 0.2, 0.3], [1, 0, 2])
+
+
+@pytest.mark.parametrize("unit", ["M8[ns]", "m8[ns]"])
+def test_nanoseconds(lib, unit):
+    times = (1_700_000_000_000_000_000 + np.array([1, 2, 1000])).astype(unit)
+    for every, offsets in (None, [0, 1, 999]), ("500ns", [-1, 499, 999]):
+        stack = read(at_times(lib, times), every=every)
+        assert list(pd.Series(stack.times)) == list(pd.Series(times[0] + offsets))
+    assert read(at_times(lib, times), every=pd.Timedelta(500)).times == stack.times
+
+
+def test_wide_integers_and_objects():
+    huge = pl.Series([2**100 + 11, 2**100 + 2], dtype=pl.Int128)
+    objects = pl.Series([("a", 1), "b"], dtype=pl.Object)
+    table = pl.DataFrame({"source": huge, "target": objects, "time": huge})
+    assert read(table).nodes == [*sorted(huge), "b", ("a", 1)]
+    assert read(table).times == sorted(huge)
+    assert read(table, every=8).times == [2**100, 2**100 + 8]
+    unsigned = np.array([2**63 + 1, 2**63 - 1], np.uint64)
+    assert read(at_times(pl, unsigned), every=2).times == [2**63 - 2, 2**63]
+    with pytest.raises(TypeError, match=r"'source'.*explode"):
+        read(table.with_columns(source=pl.Series([[1], [2]])))
+
+
+def test_arrows_views_of_strings():
+    pa = pytest.importorskip("pyarrow")
+    columns = {"source": ["a", None, "b"], "target": ["b", None, "c"], "time": ["x", None, "y"]}
+    table = pa.table({name: pa.array(cells, pa.string_view()) for name, cells in columns.items()})
+    for form in table, table.to_pandas(types_mapper=pd.ArrowDtype):
+        assert edges(read(form)) == [[("a", "b", 1)], [("b", "c", 1)]]
 
 
 def test_other_column_types():
