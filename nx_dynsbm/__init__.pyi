@@ -15,3 +15,4 @@ from .models import DiagonallyDominant as DiagonallyDominant
 from .posterior import Posterior as Posterior
 from .results import Communities as Communities
 from .results import EvolvingCommunities as EvolvingCommunities
+from .results.loading import load as load

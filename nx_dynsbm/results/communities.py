@@ -12,10 +12,14 @@ from .._extras import import_extra
 from ..layers import snapshots_of
 from ..layers.forms import is_igraph
 from ..posterior import Posterior
+from ..storage.archive import FilePath
 from . import tables
 from .annotation import annotate, locate
+from .assigning import AssignedCommunities, assign
 from .partition import Partition
 from .record import Record
+from .report import describe_communities
+from .saving import save_communities
 
 
 class Communities(Partition):
@@ -112,6 +116,43 @@ class Communities(Partition):
         ):
             groups.setdefault(label, set()).add(self._nodes[position])
         return [groups[label] for label in sorted(groups)]
+
+    def assign(self, graphs: Any) -> AssignedCommunities:
+        """Place the nodes of further graphs, without fitting again or changing this result.
+
+        Fitted nodes stay where they are. New ones are placed by their edges in `graphs`, given the
+        fit's rates. Those with no path to a fitted node get a new id for each component.
+
+        Parameters
+        ----------
+        graphs : graph, iterable of graphs, mapping from time to graph, or LayerStack
+            Snapshots like the fitted ones, with any fitted and new nodes.
+
+        Returns
+        -------
+        list of sets
+            The nodes of `graphs`, with ``ids``, ``community_id``, ``membership`` and
+            ``confidence``.
+        """
+        return assign(self.posterior, self.ids, self._next_id, self.settings, graphs)
+
+    def summary(self) -> str:
+        """Describe the data, the model, the settings and the findings, for a methods section."""
+        return describe_communities(self._record, self.posterior)
+
+    def save(self, path: FilePath) -> None:
+        """Write the whole result to one ``.npz`` file at `path`, which `nx_dynsbm.load` reads.
+
+        A write that fails leaves an earlier file whole. Nodes, times, ids and node attributes may
+        be numbers, strings, dates, durations or tuples of these. Other attributes are left out,
+        with a warning.
+
+        Raises
+        ------
+        TypeError
+            If a node, a time or an id is of another type.
+        """
+        save_communities(path, self._record)
 
     def to_igraph(self, g: Any) -> Any:
         """Return an `igraph.VertexClustering` of `g`, whose clusters have this list's indices.

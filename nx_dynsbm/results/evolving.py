@@ -12,10 +12,13 @@ from ..layers import LayerStack, snapshots_of
 from ..posterior import Diagnostics, Summary, coassignment
 from ..posterior.runs import flatten
 from ..sampler.samples import Samples
+from ..storage.archive import FilePath
 from . import display
 from .annotation import annotate, require_own_attributes
 from .events import Event, consecutive_appearances, find_events
 from .partition import Partition
+from .report import describe_evolving
+from .saving import save_evolving
 
 
 class Switch(NamedTuple):
@@ -182,6 +185,14 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
                 "confidence": self._summary.confidence,
             }
         )
+
+    def summary(self) -> str:
+        """Describe the data, the model, the settings and the findings, for a methods section."""
+        return describe_evolving(self, self._stack, self._summary.confidence)
+
+    def save(self, path: FilePath) -> None:
+        """Write the whole result to one file, as `Communities.save` does."""
+        save_evolving(path, self._stack, self._samples, self._summary.labels, self.settings)
 
     def __len__(self) -> int:
         return len(self._partitions)

@@ -1,0 +1,1 @@
+"""The parts of the stored format, which docs/format.md describes."""
