@@ -18,7 +18,7 @@ from .posterior import check_estimate
 from .results import Communities
 from .results.display import first_few
 from .results.ids import Named
-from .sampler.shared import Init
+from .sampler.start.pool import Init
 
 GivenPartition = Iterable[Iterable[Hashable]] | Mapping[Hashable, Hashable]
 LayerWeights = str | Iterable[float] | Mapping[Any, float]

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .choosing import Chooser
 from .layers import LayerStack
 from .models import Model, PoissonModel
 from .models.choices import Choices
-from .models.network import Network
-from .models.strengths import MAX_VARIATION
+from .models.observe import trials_network
 from .posterior import Summary
-from .sampler.driver import Leg, Target, require_room, run_legs
+from .sampler.chain import Context
+from .sampler.run import SharedPartition, require_room, run_chains
 from .sampler.samples import Samples, no_samples
-from .sampler.shared import Init, SharedPartition
-from .sampler.start.weighting import tolerated_variation
+from .sampler.start.pool import RUNS, Init, Pilot, find_starts
 from .sampler.workers import Workers
 
 _logger = logging.getLogger("nx_dynsbm")
@@ -62,43 +62,32 @@ class Request(NamedTuple):
 
 def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
     """Sample one label for each node or, if members move, for each appearance."""
-    model, k, turnover, n = request.model, request.k, bool(request.turnover), len(stack.nodes)
+    model, k, fixed, chains = request.model, request.k, request.fixed, request.chains
     ones = np.ones(len(stack))
-    choices = Choices(ones, ones, 0 * ones, turnover=turnover)
-    if n == 0:
-        return no_samples(request.chains, request.draws), choices
+    choices = Choices(ones, ones, 0 * ones, turnover=bool(request.turnover))
+    if not stack.nodes:
+        return no_samples(chains, request.draws), choices
     prior = model.prior(stack, k)
-    units = len(stack.present) if request.moving else n
-    require_room(request.chains, request.draws, units, (k or 1) ** (1 + int(prior["full"][0])))
-    seeds = np.random.SeedSequence(request.seed).spawn(request.chains)
+    units = len(stack.present if request.moving else stack.nodes)
+    require_room(chains, request.draws, units, (k or 1) ** (1 + int(prior["matrix"][0])))
+    seeds = np.random.SeedSequence(request.seed).spawn(chains * (1 + min(RUNS, request.draws)))
     with Workers(request.executor, 2 * len(stack.indices), request.progress) as workers:
+        with stage("choices"):
+            if isinstance(model, PoissonModel):
+                given = request.turnover, request.layer_weights
+                chooser = Chooser(stack, model, prior, fixed, *given, workers)
+                choices, network, pilot = chooser.choose()
+            else:
+                network = trials_network(stack, choices.turnover)
+                pilot = Pilot(Context(network, prior, fixed), workers)
         with stage("start"):
-            network = damped_network(model, stack, turnover, workers)
-            target: Target
-            target = shared = SharedPartition.prepare(
-                network, prior, model.dispersion, request.init, seeds, workers
+            target = SharedPartition(Context(network, prior, fixed))
+            starts = find_starts(
+                target.context, pilot, request.init, request.warmup, seeds[chains:], workers
             )
-            if request.moving:
-                from .sampler.moving.target import MovingMembers
-                from .sampler.moving.units import lay_out
-
-                network, paths = lay_out(stack, network, shared.poisson, turnover)
-                target = MovingMembers.prepare(
-                    shared, network, paths, model.dispersion, request.warmup, seeds, workers
-                )
-        legs = [Leg(chain, seed, request.warmup, request.draws) for chain, seed in enumerate(seeds)]
         with stage("sweeps"):
-            return run_legs(target, legs, workers)[0], choices
-
-
-def damped_network(model: Model, stack: LayerStack, turnover: bool, workers: Workers) -> Network:
-    """The model's view of the stack, with the weights damped as far as they need to be."""
-    network = model.network(stack, turnover)
-    if isinstance(model, PoissonModel) and model.weight_power is None:
-        variation = tolerated_variation(network, model.full, workers.map)
-        if variation < MAX_VARIATION:
-            return model.network(stack, turnover, variation)
-    return network
+            lengths = request.warmup, request.draws
+            return run_chains(target, starts, seeds[:chains], *lengths, workers), choices
 
 
 def warn_if_amiss(summary: Summary, k: int | None) -> None:

@@ -19,6 +19,12 @@ class Choices(NamedTuple):
     two_modes: bool = False
     weight_power: float = 1.0
     dispersion: float = 1.0
+    weight_cap: float = 0.0
+    """The most that a pair's summed weight counts, in medians. 0 sets no cap."""
+    hub_power: float = 0.0
+    """A hub's links are divided by its excess strength to this power."""
+    negative_resolution: float = 1.0
+    """What a unit of expected negative weight inside a community earns, over what one costs."""
 
     def as_settings(self) -> dict[str, Any]:
         """The same as plain numbers and lists."""

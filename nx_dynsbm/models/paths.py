@@ -21,9 +21,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._jit import inlined, step
-from . import bernoulli
+from .likelihoods import binomial_evidence
 from .prior import Record
-from .variates import Stream, uniform
+from .variates import Stream, beta, uniform
 
 PACE = np.dtype([("usual", "f8"), ("upheaval", "f8")])
 """The usual chance to leave, and the chance that a cell is an upheaval."""
@@ -42,7 +42,7 @@ def log_prior(pace: Record, steps: float, leavers: float) -> tuple[float, float]
         return 0.0, pace.upheaval
     usual = leavers * math.log(pace.usual) + (steps - leavers) * math.log1p(-pace.usual)
     usual += math.log1p(-pace.upheaval)
-    upheaval = math.log(pace.upheaval) + bernoulli.evidence(leavers, steps)
+    upheaval = math.log(pace.upheaval) + binomial_evidence(leavers, steps)
     odds = math.exp(-abs(usual - upheaval))
     return max(usual, upheaval) + math.log1p(odds), (odds if usual > upheaval else 1.0) / (1 + odds)
 
@@ -70,7 +70,7 @@ def draw_chances(
                     cells += 1.0
                     if uniform(stream) < log_prior(pace, total, left)[1]:
                         upheavals += 1.0
-                        chances[t, a] = bernoulli.draw_rate(left, total, stream)
+                        chances[t, a] = beta(stream, left + 1.0, total - left + 1.0)
                     else:
                         usual_steps += total
                         usual_leavers += left
@@ -78,5 +78,5 @@ def draw_chances(
                 if unvisited and chances[t, a] < 0.0:
                     chances[t, a] = pace.usual
         if not unvisited:
-            pace.usual = bernoulli.draw_rate(usual_leavers, usual_steps + CALM, stream)
-            pace.upheaval = bernoulli.draw_rate(upheavals, cells + CALM, stream)
+            pace.usual = beta(stream, usual_leavers + 1.0, usual_steps - usual_leavers + CALM + 1.0)
+            pace.upheaval = beta(stream, upheavals + 1.0, cells - upheavals + CALM + 1.0)

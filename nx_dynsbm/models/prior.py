@@ -1,16 +1,16 @@
-"""What tells the compiled sampler which model it runs."""
+"""The record that tells the compiled sampler which parts a model has."""
 
-import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Families of likelihood.
-POISSON, BERNOULLI, DOMINANT = range(3)
-# Priors on K. HEAVY_TAIL is 1 / (K (K + 1)). The search uses PINNED: that, with no community empty.
-GIVEN, HEAVY_TAIL, UNIT_POISSON, PINNED = range(4)
+# Likelihoods.
+POISSON, BERNOULLI = range(2)
+# Rates: one between all communities, a free matrix, or a matrix with a dominant diagonal.
+PLANTED, FREE, DOMINANT = range(3)
+# Priors on K. HEAVY_TAIL is 1 / (K (K + 1)). The search uses OCCUPIED: that, with none empty.
+GIVEN, HEAVY_TAIL, UNIT_POISSON, OCCUPIED = range(4)
 
 MAX_COMMUNITIES = 32_000
 """Labels are 16-bit integers."""
@@ -24,37 +24,42 @@ Record = Any
 
 PRIOR = np.dtype(
     [
-        ("family", "i8"),
-        ("full", "i8"),  # 1 if each pair of communities has its own rate, 0 if they share one
+        ("likelihood", "i8"),
+        ("rates", "i8"),
+        ("matrix", "i8"),  # 1 if each pair of communities has its own rate, else 0
         ("count_prior", "i8"),
         ("k", "i8"),  # counts empty communities too
         ("k_limit", "i8"),
         ("alpha", "f8"),
         ("alpha_low", "f8"),
         ("alpha_high", "f8"),
-        ("inside_decay", "f8"),  # 1 / the prior mean of a Poisson rate
-        ("between_decay", "f8"),
-        ("divide", "f8"),  # between the rates inside and the shared one; 0 in a full model
+        ("inside_beta", "f8"),  # a Poisson rate has the prior Gamma(1, beta)
+        ("between_beta", "f8"),
         ("learn_inside", "i8"),
         ("learn_between", "i8"),
+        ("overall_rate", "f8"),  # of the whole network, where it truncates the prior; else 0
         ("delta", "f8"),
     ]
 )
 
 
-def new_prior(n: int, k: int | None, alpha: float | None, **fields: float) -> NDArray[np.void]:
+def new_prior(
+    n: int,
+    k: int | None,
+    likelihood: int,
+    rates: int,
+    count_prior: int,
+    alpha: float | None,
+    means: tuple[float | None, float | None] = (1, 1),
+    delta: float = 0,
+) -> NDArray[np.void]:
     """A one-element array of `PRIOR`. What is None is learned, and changes as a chain runs."""
-    prior = np.zeros(1, PRIOR)
-    prior["k_limit"] = min(n, MAX_COMMUNITIES)
-    learned = ALPHA_RANGE if k is None else ALPHA_RANGE_K_GIVEN
-    prior["alpha_low"], prior["alpha_high"] = learned if alpha is None else (alpha, alpha)
-    prior["alpha"] = prior["alpha_low"]
-    prior["count_prior"] = HEAVY_TAIL
-    for name, value in fields.items():
-        prior[name] = value
-    if k is not None:
-        prior["count_prior"], prior["k"] = GIVEN, k
-    return prior
+    low, high = (alpha, alpha) if alpha else ALPHA_RANGE_K_GIVEN if k else ALPHA_RANGE
+    count = GIVEN if k else count_prior, k or 0, k or min(n, MAX_COMMUNITIES)
+    betas = *(1 / (mean or 1) for mean in means), *(mean is None for mean in means)
+    return np.array(
+        [(likelihood, rates, rates != PLANTED, *count, low, low, high, *betas, 0, delta)], PRIOR
+    )
 
 
 def given_k(prior: NDArray[np.void]) -> int | None:
@@ -62,12 +67,12 @@ def given_k(prior: NDArray[np.void]) -> int | None:
     return int(prior["k"][0]) if prior["count_prior"][0] == GIVEN else None
 
 
-def check_settings(model: object) -> None:
-    """Raise unless each setting of `model` is None or a positive, finite number."""
-    for name, value in vars(model).items():
-        if value is None:
-            continue
-        if isinstance(value, bool) or not isinstance(value, Real):
-            raise TypeError(f"{name} must be a number or None, not {value!r}.")
-        if not 0 < float(value) < math.inf:
-            raise ValueError(f"{name} must be positive and finite, not {value!r}.")
+def relax(prior: NDArray[np.void], n: int) -> NDArray[np.void]:
+    """The prior to search `n` nodes under: conjugate, with any number of communities."""
+    relaxed = prior.copy()
+    relaxed["count_prior"], relaxed["k"] = OCCUPIED, 0
+    relaxed["k_limit"] = min(n, MAX_COMMUNITIES)
+    relaxed["alpha"] = relaxed["alpha_low"] = relaxed["alpha_high"] = 1
+    if prior["rates"][0] == DOMINANT:
+        relaxed["rates"], relaxed["matrix"] = PLANTED, 0
+    return relaxed

@@ -57,3 +57,15 @@ def gamma(stream: Stream, shape: float) -> float:
             bound = 0.5 * normal * normal + centre * (1.0 - cube + math.log(cube))
             if math.log(uniform(stream)) < bound:
                 return scale * centre * cube + 1e-300
+
+
+@inlined
+def beta(stream: Stream, a: float, b: float) -> float:
+    """A draw from Beta(a, b)."""
+    first = gamma(stream, a)
+    return first / (first + gamma(stream, b))
+
+
+def new_stream(rng: np.random.Generator) -> Stream:
+    """A stream that is seeded from `rng`."""
+    return rng.integers(2**64, size=1, dtype=np.uint64)

@@ -6,52 +6,50 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..models.diagonally_dominant import feasible_rates
+from ..models.dominant import feasible_rates
 from ..models.network import Network
 from ..models.prior import DOMINANT, GIVEN
-from ..models.sizes import COUNT_STEPS
-from ..models.variates import Stream
-from .components import Components, move_components
-from .merge_split import PLACE, merge_or_split, new_scratch, scan
-from .screen import open_screen, rebase
-from .state import one_community
-from .sweep import TRACES, Log, run_sweeps
-
-Labels = NDArray[np.integer]
+from ..models.variates import new_stream
+from .iteration import TRACES, Log, iterate, place_all
+from .moves.merge_split import draw_anchors, new_scratch
+from .moves.sweep import new_schedule
+from .state import Labels, one_community
 
 CALL_WORK = 10_000_000
-"""About how many links a compiled call may visit before Python gets a turn."""
+"""About how many links a compiled call may visit before Python gets a turn, for Ctrl-C."""
 
-SPARE_BLOCKS = 96
-"""Room for K to grow in a batch of sweeps, so that the state seldom has to be rebuilt."""
+SPARE_BLOCKS = 24
+"""Room for K to grow, so that the state seldom has to be rebuilt."""
 
-REBASE_OVERHEAD = 1000
-"""The fixed cost of renewing the screen, in node updates."""
+LEAST_FREQUENCY, SMALL = 1 / 16, 2000
+"""The surest node is visited in this share of the sweeps, which is still a few times in each run.
+A network of less than `SMALL` size gains nothing by skipping any."""
 
-ENTROPY_CREDIT = 0.93
-"""Where nothing can be detected, one community and a hundred vague ones have about the same
-evidence. Counting a little less than all the entropy settles that for the simpler state."""
+SCANS = 2
+"""Restricted scans between a launch and the proposal. More cost more than they gain."""
 
 
-class Position(NamedTuple):
-    """All that a chain needs in order to go on."""
+class Context(NamedTuple):
+    """What all chains on one posterior have in common."""
 
-    labels: Labels
+    network: Network
     prior: NDArray[np.void]
-    stream: Stream
-    rates: NDArray[np.float64] | None = None
-    """Only the diagonally dominant model carries its rates from sweep to sweep."""
+    fixed: NDArray[np.int64] | None = None
+    """The known community of each node, or -1."""
 
 
 class Chain:
-    """A chain at `position`. Between compiled calls it calls `pause`, which may raise."""
+    """A chain at `labels`. Between compiled calls it calls `pause`, which may raise."""
 
-    def __init__(self, network: Network, position: Position, pause: Callable[[], None]) -> None:
-        self.network, self.pause = network, pause
-        self.entropy = 0.0
-        """An estimate of the labels' entropy, from a recent sweep."""
-        self._scratch = new_scratch(len(position.labels))
-        self._rebuild(position, 0)
+    def __init__(
+        self, context: Context, labels: Labels, rng: np.random.Generator, pause: Callable[[], None]
+    ) -> None:
+        self.network, self.rng, self.pause, self._fixed = context.network, rng, pause, context.fixed
+        self.schedule, self._scratch = new_schedule(len(labels)), new_scratch(len(labels))
+        self._build(labels, context.prior, 0)
+        self.suit_prior()
+        if context.prior["rates"][0] == DOMINANT:
+            self.state.blocks["rate"] = feasible_rates(self.state.blocks, context.prior["delta"][0])
 
     @property
     def labels(self) -> NDArray[np.uint16]:
@@ -63,116 +61,109 @@ class Chain:
         """The number of non-empty communities."""
         return int(self.state.summary["occupied"][0])
 
-    def position(self) -> Position:
-        """A copy of where the chain is."""
-        state = self.state
-        rates = state.cells["rate"].copy() if state.prior["family"][0] == DOMINANT else None
-        return Position(state.labels.copy(), state.prior.copy(), state.stream.copy(), rates)
+    @property
+    def entropy(self) -> float:
+        """The labels' entropy, each given all others, from the last visits that adapted."""
+        return float(np.log1p(self.schedule.rivals).sum(dtype=np.float64))
 
-    def sweep(self, count: int, labels: NDArray[np.uint16] | None = None) -> Log:
-        """Run `count` Gibbs sweeps. Return their draws, whose labels go to `labels` if given."""
-        log = self._blank_log(count, labels, len(self.labels), len(TRACES))
-        n, width = len(self.labels), self.state.cells.shape[1]
-        top = int(self.state.summary["top"][0])
-        stride = max(1, CALL_WORK // (self.network.size + (n + 20 * top) * min(top, width)))
-        for first in range(0, count, stride):
-            self.pause()
-            part = log.rows(slice(first, first + stride))
-            updated = run_sweeps(self.network, self.state, self.screen, part)
-            self._tend_screen(updated, len(part.traces))
-        return log
+    def advance(
+        self, count: int, labels: NDArray[np.uint16] | None = None, moves: float = 0
+    ) -> list[Log]:
+        """Run `count` iterations, each with about this many merge or split `moves`.
 
-    def evidence(self) -> float:
-        """Sweep once, and estimate the log posterior mass of the partitions around this one.
-
-        The log posterior of one draw would favour frozen partitions over uncertain ones, so the
-        labels' entropy is added.
+        Given `labels`, the draws go there, and are exact. Otherwise the schedule adapts.
         """
-        log_posterior = float(self.sweep(1).traces[0, 0])
-        self._rebase()
-        return log_posterior + ENTROPY_CREDIT * self.entropy
+        least = min(max(LEAST_FREQUENCY, SMALL / self.network.size), 1.0) * (labels is None)
+        labels = np.empty((count, 0), np.uint16) if labels is None else labels
+        logs, done = [], 0
+        while done < count:
+            room, width = self.state.blocks.shape
+            work = self.network.size + (len(self.labels) + 20 * room) * width
+            rows = min(count - done, 1 + CALL_WORK // work)
+            log = self.blank_log(labels[done : done + rows], len(TRACES))
+            tries = int(moves * rows + self.rng.random()) if moves else 0
+            anchors = draw_anchors(self.network, tries, self.rng) if tries else _NO_ANCHORS
+            filled, _ = self._call(
+                anchors, -self.rng.standard_exponential(tries), SCANS, least, log
+            )
+            logs += [log.rows(slice(filled))] * (filled > 0)
+            done += filled
+        return logs
 
     def merge_or_split(
         self, anchors: NDArray[np.int64], thresholds: NDArray[np.float64], scans: int
-    ) -> int:
-        """Try a move for each column of `anchors`, and return the number accepted."""
-        cost = 2 * (scans + 2) * self.network.size // self.occupied + len(self.labels)
-        stride, accepted = min(64, max(1, CALL_WORK // cost)), 0
-        for first in range(0, len(thresholds), stride):
-            self.pause()
-            part = slice(first, first + stride)
-            self._make_room(len(thresholds[part]))
-            chosen = np.ascontiguousarray(anchors[:, part]), thresholds[part]
-            parts = self.network, self.state, self.screen, self._scratch
-            accepted += merge_or_split(*parts, *chosen, scans)
-        return accepted
-
-    def move_components(self, components: Components) -> None:
-        """Offer each component another community. This must follow a sweep."""
-        self.pause()
-        move_components(self.network, self.state, self.screen, components, self._scratch.target)
+    ) -> None:
+        """Try these moves alone. Each is accepted if its log ratio is above its threshold."""
+        cost = (scans + 3) * self.network.size // self.occupied + len(self.labels)
+        stride, done = min(1 + CALL_WORK // cost, SPARE_BLOCKS // 2), 0
+        log = self.blank_log(np.empty((0, 0), np.uint16), len(TRACES))
+        while done < len(thresholds):
+            part = slice(done, done + stride)
+            done += self._call(anchors[part], thresholds[part], scans, 0.0, log)[1]
 
     def assign(self, labels: Labels) -> None:
-        """Move every node to its label, which must be below the number of blocks."""
-        target, occupied = labels.astype(np.uint16), self.occupied
-        movers = np.flatnonzero(target != self.labels).astype(np.uint32)
-        stride = max(1, CALL_WORK * len(target) // self.network.size)
+        """Move every node to its label."""
+        prior, occupied = self.state.prior, self.occupied
+        if labels.max() >= len(self.state.sizes):
+            self._build(labels, prior, 0)
+            return
+        target = labels.astype(np.uint16)
+        movers = np.flatnonzero(target != self.labels)
+        stride = 1 + CALL_WORK // (self.network.size // len(target) + self.state.blocks.shape[1])
         for first in range(0, len(movers), stride):
             self.pause()
-            part = movers[first : first + stride]
-            scan(self.network, self.state, self.screen, part, target, 0, 0, PLACE)
-        if self.state.prior["count_prior"][0] != GIVEN:
-            self.state.prior["k"] += self.occupied - occupied
+            place_all(self.network, self.state, movers[first : first + stride], target)
+        if prior["count_prior"][0] != GIVEN:
+            prior["k"] += self.occupied - occupied
 
-    def _blank_log(
-        self, count: int, labels: NDArray[np.uint16] | None, units: int, traces: int
-    ) -> Log:
-        """Make room for `count` sweeps, in the state and in a log."""
-        self._make_room(COUNT_STEPS * count)
-        room, width = self.state.cells.shape
-        return Log(
-            np.empty((count, units), np.uint16) if labels is None else labels,
-            np.zeros((count, room, width), np.float32),
-            np.zeros((count, room), np.float32),
-            np.empty((count, traces)),
-        )
+    def suit_prior(self) -> None:
+        """Start the learned settings near what the labels suggest, lest a sweep undo those."""
+        prior, sizes = self.state.prior, self.state.sizes[self.state.sizes > 0]
+        spread = max(sizes.var() / sizes.mean() ** 2, 1e-9) if len(sizes) > 4 else 1
+        prior["alpha"] = np.clip(1 / spread, prior["alpha_low"], prior["alpha_high"])
+        if prior["learn_inside"][0]:
+            blocks = self.state.blocks
+            inside = (blocks.diagonal() if prior["matrix"][0] else blocks[:, 0])[
+                self.state.sizes > 0
+            ]
+            prior["inside_beta"] = (inside["exposure"].sum() + 1) / (inside["links"].sum() + 1)
 
-    def _rebuild(self, position: Position, spare: int) -> None:
-        """Build the state, with room for at least `spare` more communities."""
-        prior = position.prior[0]
-        k = max(int(prior["k"]), int(np.count_nonzero(np.bincount(position.labels))))
-        room = (
-            k
-            if prior["count_prior"] == GIVEN
-            else min(k + spare + SPARE_BLOCKS, int(prior["k_limit"]))
-        )
-        room = max(room, int(position.labels.max()) + 1)
-        self.state = one_community(self.network, position.prior, position.stream, room)
-        self.screen = open_screen(self.network, self.state)
-        self._waste = np.inf
-        self._fresh: float | None = None
-        self.assign(position.labels)
+    def blank_log(self, labels: NDArray[np.uint16], traces: int) -> Log:
+        """A log with a row for each of `labels`, as wide as the present state."""
+        shape = len(labels), *self.state.blocks.shape
+        rates, shares = np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32)
+        return Log(labels, rates, shares, np.empty((len(labels), traces)))
+
+    def grow(self, spare: int) -> None:
+        """Rebuild the state with room for at least `spare` more blocks."""
+        rates = self.state.blocks["rate"]
+        self._build(self.labels, self.state.prior, len(rates) + spare)
+        self.state.blocks["rate"][: len(rates), : rates.shape[1]] = rates
+
+    def _call(
+        self,
+        anchors: NDArray[np.int64],
+        thresholds: NDArray[np.float64],
+        scans: int,
+        least: float,
+        log: Log,
+    ) -> tuple[int, int]:
+        self.pause()
+        parts = self.network, self.state, self.schedule, self._scratch
+        rows, moves = iterate(*parts, anchors, thresholds, scans, least, log)
+        if rows < len(log.traces) or moves < len(thresholds):
+            self.grow(SPARE_BLOCKS)
+        return rows, moves
+
+    def _build(self, labels: Labels, prior: NDArray[np.void], room: int) -> None:
+        sizes = np.bincount(labels)
+        k = max(int(prior["k"][0]), int(np.count_nonzero(sizes)))
+        room = max(min(max(k + SPARE_BLOCKS, room), int(prior["k_limit"][0])), len(sizes))
+        self.state = one_community(self.network, prior, new_stream(self.rng), room)
+        if self._fixed is not None:
+            self.state.fixed[:] = self._fixed >= 0
+        self.assign(labels)
         self.state.prior["k"] = k
-        if prior["family"] == DOMINANT:
-            rates = position.rates
-            if rates is None:
-                rates = feasible_rates(self.state.cells, prior["delta"])
-            self.state.cells["rate"][: len(rates), : len(rates)] = rates[:room, :room]
 
-    def _make_room(self, spare: int) -> None:
-        prior = self.state.prior[0]
-        needed = min(prior["k"] + spare, prior["k_limit"])
-        if prior["count_prior"] != GIVEN and needed > len(self.state.sizes):
-            self._rebuild(self.position(), spare + prior["k"] // 4)
 
-    def _tend_screen(self, updated: int, sweeps: int) -> None:
-        """Renew the screen's reference once its age has cost as much as a renewal does."""
-        if self._fresh is None and sweeps > 1:
-            self._fresh = updated / sweeps
-        self._waste += updated - 0.9 * sweeps * (self._fresh or 0)
-        if self._waste > 2 * len(self.labels) + REBASE_OVERHEAD:
-            self._rebase()
-
-    def _rebase(self) -> None:
-        self._waste, self._fresh = 0.0, None
-        self.entropy = rebase(self.network, self.state, self.screen)
+_NO_ANCHORS = np.zeros((0, 2, 2), np.int64)

@@ -30,7 +30,7 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
     With W the weight between two stretches and M its fitted mean, the sum of W (W - M) over linked
     pairs has the expectation of the sum of (W - M)^2 over all pairs.
     """
-    state, width = chain.state, network.n_channels
+    state, width = chain.state, network.n_factors
     n = int(stretch[-1]) + 1
     first = np.searchsorted(stretch, np.arange(n + 1))
     layout = network.weights, stretch[network.neighbours], network.indptr[first].view(np.int32)
@@ -41,10 +41,10 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
     one, other = np.searchsorted(summed.indptr, chosen, "right") - 1, summed.indices[chosen]
     weights = summed.data[chosen].astype(np.float64)
 
-    # Each entry is a stretch's channel. `other` meets it on its partner channel, if it has that.
-    start = network.channel_start[first]
+    # Each entry is a stretch's factor. `other` meets it on its partner factor, if it has that.
+    start = network.factor_start[first]
     positions = np.arange(1, len(network.exposure) + 1, dtype=np.float64)
-    entries = as_matrix(positions, network.channels, start, width)
+    entries = as_matrix(positions, network.factors, start, width)
     mine, theirs = entries[one], entries[other]
     theirs.indices ^= network.directed
     theirs.has_sorted_indices = False
@@ -52,13 +52,13 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
     mine, theirs = mine.multiply(theirs > 0).tocoo(), theirs.multiply(mine > 0)
     left, right = mine.data.astype(np.int64) - 1, theirs.data.astype(np.int64) - 1
     exposure = network.exposure[left] * network.exposure[right]
-    label = chain.labels.repeat(np.diff(network.channel_start))
+    label = chain.labels.repeat(np.diff(network.factor_start))
     a, b = label[left], label[right]
-    if state.prior["full"][0]:
+    if state.prior["matrix"][0]:
         receives = (mine.col & network.directed) > 0
-        rates = _rates(state.cells)[np.where(receives, b, a), np.where(receives, a, b)]
+        rates = _rates(state.blocks)[np.where(receives, b, a), np.where(receives, a, b)]
     else:
-        rates = np.where(a == b, _rates(state.cells)[a, 0], _rates(state.summary))
+        rates = np.where(a == b, _rates(state.blocks)[a, 0], _rates(state.summary))
     _, meetings = total_exposure(network)
 
     def dispersion(rates: NDArray[np.float64] | float) -> float:
@@ -66,7 +66,7 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
         return float(((weights**2).sum() - fitted) / weights.sum())
 
     null = dispersion(network.strength.sum() / meetings)
-    full, least = bool(state.prior["full"][0]), min(dispersion(rates), null)
+    full, least = bool(state.prior["matrix"][0]), min(dispersion(rates), null)
     if full:
         fitted, expected = (np.bincount(mine.row, exposure * r, count) for r in (rates, 1))
         least = max(least, thin_dispersion(weights, fitted, expected))
@@ -74,4 +74,4 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
 
 
 def _rates(cells: NDArray[np.void]) -> NDArray[np.float64]:
-    return cells["links"] / np.maximum(cells["pairs"], 1e-9)
+    return cells["links"] / np.maximum(cells["exposure"], 1e-9)

@@ -19,11 +19,11 @@ def pool(network: Network, units: NDArray[np.int64], groups: NDArray[np.int64]) 
     starts = rows.indptr[np.searchsorted(groups, np.arange(n + 1))]
     links = sparse.csr_array((rows.data, group_of[rows.indices], starts), shape=(n, n))
     links.sum_duplicates()
-    # Each group keeps its exposure to everyone, now on one channel a side.
-    totals = np.bincount(network.channels, network.exposure, network.n_channels)
-    channel = np.arange(len(totals))
-    met = totals[channel ^ network.directed, None] * np.eye(sides)[channel % sides]
-    exposure = as_matrix(network.exposure, network.channels, network.channel_start, len(totals))
+    # Each group keeps its exposure to everyone, now on one factor a side.
+    totals = np.bincount(network.factors, network.exposure, network.n_factors)
+    factor = np.arange(len(totals))
+    met = totals[factor ^ network.directed, None] * np.eye(sides)[factor % sides]
+    exposure = as_matrix(network.exposure, network.factors, network.factor_start, len(totals))
     reach = np.column_stack([np.bincount(groups, (exposure @ side)[units]) for side in met.T])
     pooled = pooled_exposure(reach / np.sqrt(reach[:, 0].sum() or 1))
     return build_network(links, pooled, bool(network.directed))

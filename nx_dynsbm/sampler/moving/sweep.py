@@ -1,6 +1,6 @@
 """The Gibbs sweep over whole paths, by forward filtering and backward sampling.
 
-A node's units are on different channels and share no link, so given all other nodes the
+A node's units are on different factors and share no link, so given all other nodes the
 likelihood of its path is a product over its units.
 """
 
@@ -93,7 +93,7 @@ def _weigh(
     """Write each unit's likelihood of each block, up to a factor, to its row of `odds`."""
     top = np.uint64(state.summary[0].top)
     cells = np.uint64(last - first) * top
-    if state.prior[0].full:
+    if state.prior[0].matrix:
         for unit in range(first, last):
             _score_in_full(network, state, unit, odds[(unit - first) * np.int64(top) :])
     else:
@@ -123,17 +123,19 @@ def _score(
     top = np.uint64(state.summary[0].top)
     for cell in range((last - first) * top):
         scores[cell] = 0.0
-    for entry in range(network.channel_start[first], network.channel_start[last]):
-        row, channel = paths.entry_step[entry] * top, network.channels[entry]
+    for entry in range(network.factor_start[first], network.factor_start[last]):
+        row, factor = paths.entry_step[entry] * top, network.factors[entry]
         exposure = network.exposure[entry]
         for a in range(top):
-            scores[row + a] -= exposure * state.pressure[channel, a]
+            scores[row + a] -= exposure * state.field[factor, a]
     for edge in range(network.indptr[first], network.indptr[last]):
         a = state.labels[network.neighbours[edge]]
-        scores[paths.edge_step[edge] * top + a] += network.weights[edge] * state.gain[0, 0, a]
+        scores[paths.edge_step[edge] * top + a] += network.weights[edge] * state.natural[0, 0, a]
     for unit in range(first, last):
         own = state.labels[unit]
-        scores[(unit - first) * top + own] += network.self_exposure[unit] * state.cost[0, 0, own]
+        scores[(unit - first) * top + own] += (
+            network.self_exposure[unit] * state.normaliser[0, 0, own]
+        )
 
 
 @step

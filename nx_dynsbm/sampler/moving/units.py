@@ -2,7 +2,7 @@
 
 A unit is a node in a period in which it has links, and it carries one label. It also stands for
 that node in the idle periods that follow, and the node's first unit for those before. A *period*
-is a snapshot, or a run of very sparse ones. Each period has its own channel, so units meet only
+is a snapshot, or a run of very sparse ones. Each period has its own factor, so units meet only
 their contemporaries, and the likelihood is that of the shared partition.
 """
 
@@ -64,8 +64,8 @@ def lay_out(
         columns = strength_exposure(stack, links, owner, keys[owner] == exposed, cells, turnover)
     else:
         columns = [np.sqrt(np.bincount(period_of))[cells[1]]] * sides
-    channels = (sides * cells[1][:, None] + np.arange(sides)).ravel()
-    layout = channels, sides * np.searchsorted(owner, np.arange(len(keys) + 1))
+    factors = (sides * cells[1][:, None] + np.arange(sides)).ravel()
+    layout = factors, sides * np.searchsorted(owner, np.arange(len(keys) + 1))
     exposure = sparse.csr_array(
         (np.column_stack(columns).ravel(), *layout), shape=(len(keys), sides * width)
     )
@@ -142,7 +142,7 @@ def _trace_paths(
     founder = ~follows & (period <= np.log(0.1 / len(start)) / np.log(idle + 1e-300))
     place = (np.arange(len(keys)) - start[node]).astype(np.uint32)
     by_edge, by_entry = (
-        place.repeat(np.diff(each)) for each in (network.indptr, network.channel_start)
+        place.repeat(np.diff(each)) for each in (network.indptr, network.factor_start)
     )
     steps = len(shown) - int(np.count_nonzero(np.bincount(node[shown])))
     return Paths(

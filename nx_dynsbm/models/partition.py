@@ -12,19 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._jit import inlined, step
-from .prior import GIVEN, HEAVY_TAIL, PINNED, UNIT_POISSON, Record
+from .prior import GIVEN, HEAVY_TAIL, OCCUPIED, UNIT_POISSON, Record
 from .variates import Stream, gamma, uniform
 
 COUNT_STEPS = 4
 """Metropolis steps on K before each sweep, and so the most by which it can grow."""
-
-
-def suit_alpha(prior: NDArray[np.void], labels: NDArray[np.integer]) -> NDArray[np.void]:
-    """The prior, with a learned alpha started near what the labels' sizes suggest."""
-    sizes, prior = np.bincount(labels), prior.copy()
-    spread = max(sizes.var() / sizes.mean() ** 2, 1e-9) if len(sizes) > 4 else 1
-    prior["alpha"] = np.clip(1 / spread, prior["alpha_low"], prior["alpha_high"])
-    return prior
 
 
 @step
@@ -73,7 +65,7 @@ def draw_shares(
     for a in range(len(sizes)):
         n += sizes[a]
         occupied += sizes[a] > 0
-    if prior.count_prior == PINNED:
+    if prior.count_prior == OCCUPIED:
         prior.k = occupied
     elif prior.count_prior == HEAVY_TAIL or prior.count_prior == UNIT_POISSON:
         for _ in range(COUNT_STEPS):

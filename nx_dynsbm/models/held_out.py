@@ -1,0 +1,155 @@
+"""One criterion for the choices: how well a first fit predicts links that it has not seen.
+
+Refitting without each link is not needed. A link moved the fit only through its two ends, so it
+counts as held out if both would have kept their labels without it. Links that decided a label are
+left out, and a partition that was fitted to noise then predicts nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from ..layers import LayerStack
+from .choices import Choices
+from .dispersion import SAMPLE, dispersion, evenly
+from .observe import Observed, Ties, Values
+
+POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
+"""The powers of the weights to choose from. A finer grid changes no partition."""
+
+
+class FirstFit(NamedTuple):
+    """A partition, and what its nodes' labels rest on."""
+
+    labels: NDArray[np.integer]
+    margin: Values
+    """The log-odds of each node's label."""
+    link_nats: Values
+    """What a unit of positive weight inside it added to those."""
+
+
+class Contrast(NamedTuple):
+    """Of the held-out weight in each layer."""
+
+    inside: Values
+    """The share that lies inside communities."""
+    expected: Values
+    """The share that the layer's own strengths predict."""
+    count: Values
+    """The number of equal, independent links that it is worth."""
+
+
+def shrink(values: Values, variances: Values) -> Values:
+    """Move noisy estimates towards their mean, by as much as their spread is sampling error.
+
+    The true spread is DerSimonian and Laird's (1986) estimate.
+    """
+    precision = 1 / variances
+    total = precision.sum()
+    if np.count_nonzero(precision) < 2:
+        return np.full(len(values), precision @ values / (total or 1))
+    scatter = precision @ (values - precision @ values / total) ** 2
+    # Chance alone scatters them by their number, give or take the root of twice that.
+    chance = np.count_nonzero(precision) - 1
+    excess = scatter - chance - 3 * np.sqrt(2 * chance)
+    spread = max(excess, 0) / (total - precision @ precision / total)
+    mean = np.average(values, weights=1 / (variances + spread))
+    return mean + (values - mean) * spread / (spread + variances)
+
+
+def layer_units(stack: LayerStack) -> Values:
+    """The typical size of a weight in each layer, relative to the others'."""
+    layer, _, _, weights = stack.edges()
+    if weights is None or len(stack) == 1:
+        return np.ones(len(stack))
+    logs, counts = np.log(np.abs(weights)), np.bincount(layer, minlength=len(stack))
+    means = np.bincount(layer, logs, len(stack)) / np.maximum(counts, 1)
+    # Layers of one edge cannot show their own scatter, so some is always assumed.
+    scatter = (np.square(logs - means[layer]).sum() + 1) / (
+        len(logs) - np.count_nonzero(counts) + 1
+    )
+    if np.median(counts[counts > 0]) < 2:
+        return np.ones(len(stack))
+    with np.errstate(divide="ignore"):
+        means = shrink(means, scatter / counts)
+    return np.exp((means - means[counts > 0].min()).round(3))
+
+
+def layer_contrast(observed: Observed, ties: Ties, choices: Choices, fit: FirstFit) -> Contrast:
+    """Hold out a sample of each layer's edges."""
+    counts = np.bincount(ties.layer, minlength=ties.layers)
+    taken = np.minimum(counts, max(2 * SAMPLE // max(np.count_nonzero(counts), 1), 200))
+    layer = np.arange(ties.layers).repeat(taken)
+    rank = np.arange(len(layer)) - (taken.cumsum() - taken)[layer]
+    edges = (counts.cumsum() - counts)[layer] + rank * counts[layer] // taken[layer]
+    pairs, friends = ties.find(edges), ties is observed.friends
+    nats = ties.by_pair(choices, choices.layer_weights if friends else choices.negative_weights)
+    _, source, target = observed.orient(layer, ties.source[pairs], ties.target[pairs])
+    nats = nats[pairs] * (fit.link_nats[source] if friends else -1)
+    kept = _held_out(fit, source, target, nats)
+    layer, a, b = layer[kept], fit.labels[source[kept]], fit.labels[target[kept]]
+
+    count = np.bincount(layer, minlength=ties.layers).astype(np.float64)
+    inside = np.bincount(layer, a == b, ties.layers)
+    shape, ones = (ties.layers, int(fit.labels.max()) + 1), np.ones(len(layer))
+    sent, received = (sparse.csr_array((ones, (layer, end)), shape) for end in (a, b))
+    if not observed.oriented:
+        sent = received = (sent + received) / 2
+    # Chance joins the ends of two different edges, so each edge's match with itself is taken out.
+    itself = inside if observed.oriented else (count + inside) / 2
+    matches = sent.multiply(received).sum(axis=1) - itself
+    pairings = np.maximum(count * (count - 1), 1)
+    return Contrast(inside / np.maximum(count, 1), matches / pairings, count * (count > 1))
+
+
+def log_ratios(contrast: Contrast) -> Values:
+    """Each layer's log of the rate inside over the rate between, which is what a link is worth.
+
+    Layers are shrunk towards each other, and each gives up one standard error, so that one of
+    noise counts for nothing.
+    """
+    inside, expected, count = contrast
+    if not count.any():
+        return np.zeros(len(count))
+    chance, share = (
+        np.average(each, weights=count).clip(1e-6, 0.999) for each in (expected, inside)
+    )
+    with np.errstate(divide="ignore"):
+        variance = max(share * (1 - share), 1 / count.sum()) / (count * (1 - chance) ** 2)
+    excess = shrink((inside - expected) / (1 - chance), variance)
+    error = np.sqrt(chance / (1 - chance) / (count if np.ptp(excess) else count.sum()).clip(1))
+    excess = np.sign(excess) * np.maximum(np.abs(excess) - error, 0)
+    share = (chance + excess * (1 - chance)).clip(0.02 * chance, 1 - 0.02 * (1 - chance))
+    return special.logit(share) - special.logit(chance)
+
+
+def signal(observed: Observed, choices: Choices, fitted: Choices, fit: FirstFit) -> float:
+    """The tempered log-likelihood that `fit`, made under `fitted`, gains on held-out weight."""
+    ties = observed.friends
+    values, sample = ties.by_pair(choices, choices.layer_weights), evenly(len(ties.sums))
+    _, source, target = observed.orient(sample, ties.source[sample], ties.target[sample])
+    nats = ties.by_pair(fitted, fitted.layer_weights)[sample] * fit.link_nats[source]
+    kept, weights = _held_out(fit, source, target, nats), values[sample]
+    a, b, k = fit.labels[source], fit.labels[target], int(fit.labels.max()) + 1
+    held = weights * kept
+    if not held.any():
+        return 0.0
+    sent, received = (np.bincount(end, held, k) / held.sum() for end in (a, b))
+    if not observed.oriented:
+        sent = received = (sent + received) / 2
+    inside, expected = held @ (a == b) / held.sum(), sent @ received
+    if not 0 < expected < inside:
+        return 0.0
+    rates = np.where(a == b, inside / expected, (1 - inside) / (1 - expected))
+    strength = ties.strength(values)
+    null = strength[source] * strength[target] / strength.sum() * (1 + (observed.sides is not None))
+    gain = special.rel_entr([inside, 1 - inside], [expected, 1 - expected]).sum()
+    return gain * held.mean() * len(values) / dispersion(weights, null * rates, null)
+
+
+def _held_out(fit: FirstFit, source: NDArray, target: NDArray, nats: Values) -> NDArray[np.bool_]:
+    """Whether both ends keep their labels without links that add `nats` for being together."""
+    support = np.maximum(np.where(fit.labels[source] == fit.labels[target], nats, -nats), 0)
+    return np.minimum(fit.margin[source], fit.margin[target]) > support

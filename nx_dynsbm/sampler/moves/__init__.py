@@ -1,0 +1,1 @@
+"""The exact moves. Each leaves the posterior unchanged by itself."""

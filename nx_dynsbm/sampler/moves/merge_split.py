@@ -1,0 +1,310 @@
+"""Merge two communities or split one, by restricted Gibbs scans (Jain and Neal 2004).
+
+Two anchor nodes pick the step: a split if they share a community, else a merge. A *launch* divides
+the members in a way that does not depend on their present labels. One more scan from there
+proposes the split, or gives the chance that it would have proposed the present one. The rates
+and shares are integrated out, and the next sweep draws them afresh.
+
+A move is one step, or a merge and then a split that are accepted together (Peixoto 2020). That
+keeps K, and crosses barriers that either step alone would not.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._bundles import by_reference
+from ..._jit import inlined, step, wide
+from ...models import dominant, likelihoods
+from ...models.network import Network
+from ...models.prior import DOMINANT, GIVEN
+from ...models.variates import uniform
+from ..evidence import merge_gain
+from ..score import clear_links, count_links, enlist, move, place, score_blocks
+from ..state import State
+from .parameters import set_field, set_rate
+
+NO_ANCHOR = -1
+
+
+@by_reference
+class Scratch(NamedTuple):
+    """Working space. `members` and `before` have a row for each step of a move."""
+
+    counts: NDArray[np.int64]
+    members: NDArray[np.uint32]
+    before: NDArray[np.uint16]
+    """The label that each of the members had."""
+    queue: NDArray[np.uint32]
+
+
+def new_scratch(n: int) -> Scratch:
+    rows = np.empty((2, n + 1), np.uint32), np.empty((2, n + 1), np.uint16)
+    return Scratch(np.zeros(2, np.int64), *rows, np.empty(n, np.uint32))
+
+
+def draw_anchors(network: Network, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Two pairs of anchors for each of `count` moves, ``(count, 2, 2)``.
+
+    A pair is two nodes at random or the ends of a link. Half of the moves have no second step, and
+    a quarter split again at the first pair. Nothing depends on the labels, so a move is proposed as
+    often as the one that undoes it.
+    """
+    anchors = rng.integers(len(network.strength), size=(count, 2, 2))
+    first, last = network.indptr[anchors[..., 0]], network.indptr[anchors[..., 0] + 1]
+    along, where, kind = rng.random((3, count, 2))
+    along = (along < 0.5) & (last > first)
+    anchors[along, 1] = network.neighbours[(first + where * (last - first))[along].astype(np.int64)]
+    anchors[:, 1] = np.where(kind[:, :1] < 0.75, anchors[:, 0], anchors[:, 1])
+    anchors[kind[:, 0] < 0.5, 1] = NO_ANCHOR
+    return anchors
+
+
+@inlined
+def merge_or_split(
+    network: Network,
+    state: State,
+    scratch: Scratch,
+    anchors: NDArray[np.int64],
+    threshold: float,
+    scans: int,
+) -> bool:
+    """Try one move, and accept it if its log Metropolis-Hastings ratio is above `threshold`."""
+    prior, labels, k = state.prior[0], state.labels, state.prior[0].k
+    steps = 1 + (anchors[1, 0] != NO_ANCHOR)
+    if steps == 2:
+        a, b = labels[anchors[0, 0]], labels[anchors[0, 1]]
+        c, d = labels[anchors[1, 0]], labels[anchors[1, 1]]
+        if a == b or not (c == d or ((c == a or c == b) and (d == a or d == b))):
+            return False
+    _keep_rates(state, False)
+    ratio, done = 0.0, 0
+    while done < steps and ratio > -math.inf:
+        # A merge that is the whole move can be given up early, unless rates count too.
+        floor = threshold if steps == 1 and prior.rates != DOMINANT else -math.inf
+        i, j = anchors[done, 0], anchors[done, 1]
+        ratio += _step(network, state, scratch, done, i, j, scans, floor)
+        done += 1
+    if ratio > threshold:
+        return True
+    for row in range(done - 1, -1, -1):
+        for position in range(scratch.counts[row]):
+            place(network, state, scratch.members[row, position], scratch.before[row, position])
+    prior.k = k
+    _keep_rates(state, True)
+    return False
+
+
+@inlined
+def _step(
+    network: Network,
+    state: State,
+    scratch: Scratch,
+    row: int,
+    i: int,
+    j: int,
+    scans: int,
+    floor: float,
+) -> float:
+    """Merge or split, and return the log ratio. It is -inf if the step is impossible, or is a merge
+    that cannot reach `floor`. The caller undoes what it does not accept."""
+    prior, sizes, directed = state.prior[0], state.sizes, network.directed
+    a, b, changes_k = wide(state.labels[i]), wide(state.labels[j]), prior.count_prior != GIVEN
+    splitting, scratch.counts[row] = a == b, 0
+    if splitting:
+        if i == j or prior.k == (prior.k_limit if changes_k else state.summary[0].occupied):
+            return -math.inf
+        b = 0
+        while sizes[b]:
+            b += 1
+    larger = a if sizes[a] >= sizes[b] else b
+    count = _gather(state, scratch, row, i, j, a, b)
+    if not count:
+        return -math.inf
+    members, before = scratch.members[row, :count], scratch.before[row]
+    ratio = -_rate_density(state, directed, a, b)
+    if splitting:
+        prior.k += changes_k
+    else:
+        ratio += _merge_gain(network, state, members, a, b)
+        if ratio <= floor:  # The ratio has yet to take a probability, so it can only fall.
+            return -math.inf
+
+    scratch.counts[row] = count
+    _launch(network, state, scratch.queue, members, a, b)
+    while True:
+        _renew_rates(state, directed, a, b, False)
+        log_chance, moved = _scan(network, state, members, before, a, b, splitting or scans > 0)
+        if scans == 0:
+            break
+        scans = scans - 1 if moved else 0
+
+    if splitting:
+        ratio -= log_chance + _merge_gain(network, state, members, a, b)
+    else:
+        ratio += log_chance
+        if ratio <= floor:
+            return -math.inf
+        for position in range(count):
+            place(network, state, members[position], larger)
+        prior.k -= changes_k
+    if prior.rates == DOMINANT:
+        _renew_rates(state, directed, a, b, True)
+    return ratio + _rate_density(state, directed, a, b)
+
+
+@inlined
+def _scan(
+    network: Network,
+    state: State,
+    members: NDArray[np.uint32],
+    before: NDArray[np.uint16],
+    a: int,
+    b: int,
+    draw: bool,
+) -> tuple[float, int]:
+    """Give each free member block a or b, by a draw or else as it was `before`. Return the log
+    chance of drawing that outcome, and how many moved."""
+    log_chance, moved = 0.0, 0
+    for position in range(2, len(members)):
+        i, new = wide(members[position]), wide(before[position])
+        if state.fixed[i]:
+            continue
+        count = count_links(network, state, i, enlist(state, enlist(state, 0, a), b))
+        score_blocks(network, state, i, count if state.prior[0].matrix else 2)
+        lead = state.score[0, a] - state.score[0, b]
+        odds = math.exp(-abs(lead))
+        likelier, other = (a, b) if lead > 0.0 else (b, a)
+        if draw:
+            new = likelier if uniform(state.stream) * (1.0 + odds) < 1.0 else other
+        log_chance -= math.log(1.0 + odds) + (0.0 if new == likelier else abs(lead))
+        if new != state.labels[i]:
+            move(network, state, i, new)
+            moved += 1
+        clear_links(state, count)
+    return log_chance, moved
+
+
+@inlined
+def _gather(state: State, scratch: Scratch, row: int, i: int, j: int, a: int, b: int) -> int:
+    """List the anchors, then the other members of a and b in order, and save their labels.
+
+    Fixed nodes always go with the first anchor. Return the count, or 0 if one is with the second.
+    """
+    members, count = scratch.members[row], np.uint64(2)
+    members[0], members[1] = i, j
+    for node in range(np.uint64(len(state.labels))):
+        if ((state.labels[node] == a) | (state.labels[node] == b)) and node != i and node != j:
+            members[count] = node
+            count += np.uint64(1)
+    for position in range(count):
+        node = members[position]
+        scratch.before[row, position] = state.labels[node]
+        if state.fixed[node] and (node == j or state.labels[node] == b):
+            return 0
+    return wide(count)
+
+
+@step
+def _merge_gain(
+    network: Network, state: State, members: NDArray[np.uint32], a: int, b: int
+) -> float:
+    smaller, larger = (a, b) if state.sizes[a] < state.sizes[b] else (b, a)
+    count = 0
+    for position in range(len(members)):
+        if state.labels[members[position]] == smaller:
+            count = count_links(network, state, members[position], count)
+    gain = merge_gain(network, state, smaller, larger)
+    clear_links(state, count)
+    return gain
+
+
+@inlined
+def _launch(
+    network: Network,
+    state: State,
+    queue: NDArray[np.uint32],
+    members: NDArray[np.uint32],
+    a: int,
+    b: int,
+) -> None:
+    """Put in block b a ball of random size around the second anchor, or else a random half."""
+    stream, style = state.stream, uniform(state.stream)
+    goal = min(style, 0.5) * len(members) * (style < 0.8)
+    for position in range(len(members)):
+        i = members[position]
+        coin = position > 1 and not goal and not state.fixed[i] and uniform(stream) < 0.5
+        place(network, state, i, b if coin or position == 1 else a)
+    queue[0], done, size = members[1], 0, 1
+    while done < size < goal:
+        i = queue[done]
+        done += 1
+        first, last = network.indptr[i], network.indptr[i + 1]
+        for edge in range(first, last):
+            node = network.neighbours[edge]
+            free = state.labels[node] == a and node != members[0] and not state.fixed[node]
+            # Edges lighter than the node's mean are followed less often.
+            heft = network.weights[edge] * (last - first) / network.strength[i]
+            if free and size < goal and uniform(stream) < heft:
+                place(network, state, node, b)
+                queue[size] = node
+                size += 1
+
+
+@step
+def _renew_rates(state: State, directed: int, a: int, b: int, redraw: bool) -> None:
+    """Ready a scan with the posterior means of the rates that touch block a or b.
+
+    Or `redraw` those rates, for a dominant diagonal, under which they cannot be integrated out.
+    Proposing them from a free matrix's posterior leaves only the ratio of the prior's densities.
+    """
+    prior, summary, blocks, matrix = (
+        state.prior[0],
+        state.summary[0],
+        state.blocks,
+        state.prior[0].matrix,
+    )
+    if not matrix:
+        summary.rate = likelihoods.mean_rate(prior, summary.links, summary.exposure, False)
+    for turn in range(2 + 2 * matrix):
+        block = b if turn % 2 else a
+        for other in range(summary.top if matrix else 1):
+            row, column = (other, block) if turn >= 2 else (block, other)
+            pair, inside = blocks[row, column], row == column or not matrix
+            if redraw:
+                pair.rate = likelihoods.draw_rate(
+                    prior, pair.links, pair.exposure, inside, state.stream
+                )
+                if not directed:
+                    blocks[column, row].rate = pair.rate
+            else:
+                rate = likelihoods.mean_rate(prior, pair.links, pair.exposure, inside)
+                set_rate(state, row, column, rate)
+    for turn in range(2):
+        block = b if turn else a
+        state.shares[1, block] = math.log(state.sizes[block] + prior.alpha)
+        set_field(state, block, directed)
+
+
+@step
+def _keep_rates(state: State, restore: bool) -> None:
+    """Copy the rates of a dominant diagonal, or put the copy back."""
+    for a in range(state.summary[0].top * (state.prior[0].rates == DOMINANT)):
+        for b in range(state.summary[0].top):
+            pair = state.blocks[a, b]
+            pair.rate = pair.kept = pair.kept if restore else pair.rate
+
+
+@step
+def _rate_density(state: State, directed: int, a: int, b: int) -> float:
+    """A dominant diagonal's log prior density of the rates that touch block a or b."""
+    prior, density = state.prior[0], 0.0
+    for turn in range(2 * (prior.rates == DOMINANT)):
+        block = b if turn else a
+        if state.sizes[block]:
+            density += dominant.row_density(
+                state.blocks, state.sizes, block, a, prior.delta, 1 + directed
+            )
+    return density

@@ -1,0 +1,155 @@
+"""Run chains from their starts to their kept draws. A chain is a few runs, end to end."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._memory import require_memory
+from ..models.prior import POISSON
+from .chain import Chain, Context
+from .iteration import TRACES, Log
+from .samples import Samples
+from .start.search import Start
+from .workers import Monitor, Workers
+
+BATCH = 50
+"""Iterations between two reports of progress."""
+
+MOVE_SHARE, MOVE_FLOOR = 0.03, 4000
+"""Merges and splits get the work of this share of a full sweep in each iteration, plus this many
+links. They are seldom accepted in a large network, and are all but free in a small one."""
+
+Advance = Callable[[int, NDArray[np.uint16] | None], list[Log]]
+"""Runs so many iterations. Given an array, they are kept, and their labels go there."""
+
+
+class Target(Protocol):
+    """A posterior. It is sent to each chain once, and never changed."""
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def units(self) -> int:
+        """The number of labels in a draw."""
+
+    @property
+    def traces(self) -> tuple[str, ...]:
+        """The name of each column of `Log.traces`."""
+
+    def begin(self, start: Any, rng: np.random.Generator, pause: Callable[[], None]) -> Advance:
+        """A run that is ready to warm up."""
+
+
+@dataclass(frozen=True)
+class SharedPartition:
+    """The `Target` in which all snapshots share one partition of the nodes."""
+
+    context: Context
+    traces = TRACES
+
+    @property
+    def units(self) -> int:
+        return len(self.context.network.strength)
+
+    def begin(self, start: Start, rng: np.random.Generator, pause: Callable[[], None]) -> Advance:
+        chain, size = Chain(self.context, start.labels, rng, pause), self.context.network.size
+        chain.schedule.frequency[:] = start.frequency
+        # A move reads two blocks about five times. Its rate is fixed here, so it biases no draw.
+        work = 5 * size * min(2 * np.square(chain.state.sizes / self.units).sum(), 1)
+        moves = (MOVE_SHARE * size + MOVE_FLOOR) / (work + self.units / 4 + 500)
+        return lambda count, labels: chain.advance(count, labels, moves)
+
+
+class _Task(NamedTuple):
+    target: Target
+    starts: Sequence[Any]
+    seed: np.random.SeedSequence
+    chains: int
+    warmup: int
+    draws: int
+
+
+def require_room(chains: int, draws: int, units: int, rates: int) -> None:
+    """Refuse draws that cannot fit. Joining the chains needs one of them twice."""
+    size = (chains + 1) * draws * (2 * units + 4 * rates + 100)
+    if size > 2**24:
+        what = f"{chains:,} chains of {draws:,} draws"
+        require_memory(size, what, "Ask for fewer `draws` or `chains`.")
+
+
+def run_chains(
+    target: Target,
+    starts: Sequence[Any],
+    seeds: list[np.random.SeedSequence],
+    warmup: int,
+    draws: int,
+    workers: Workers,
+) -> Samples:
+    """Run a chain for each seed. They share out the starts, and each its sweeps among its runs."""
+    chains, runs = len(seeds), len(starts) // len(seeds)
+    tasks = [
+        _Task(target, starts[runs * at : runs * at + runs], seed, chains, warmup, draws)
+        for at, seed in enumerate(seeds)
+    ]
+    logs = [log for chain in workers.run(_run_chain, tasks, warmup + draws) for log in chain]
+    parts: Sequence[NDArray[Any]] = _join(logs)
+    labels, rates, shares, traces = (part.reshape(chains, draws, *part.shape[1:]) for part in parts)
+    named, prior = (
+        dict(zip(target.traces, np.moveaxis(traces, 2, 0), strict=True)),
+        target.context.prior[0],
+    )
+    if prior["alpha_low"] == prior["alpha_high"]:
+        del named["alpha"]
+    if prior["matrix"]:
+        inside, between = rates.diagonal(axis1=2, axis2=3), rates
+        del named["between_rate"]
+    else:
+        inside, between = rates[..., 0], named["between_rate"][..., None, None].astype(np.float32)
+    poisson = bool(prior["likelihood"] == POISSON)
+    return Samples(labels.view(np.int16), inside, between, shares, named, poisson)
+
+
+def _run_chain(task: _Task, monitor: Monitor) -> list[Log]:
+    """A pure function of its task, so that an executor may run it anywhere, or twice."""
+    rng, runs, logs = np.random.default_rng(task.seed), len(task.starts), []
+    for run, start in enumerate(task.starts):
+        advance = task.target.begin(start, rng, monitor.pause)
+        for total, kept in (task.warmup, False), (task.draws, True):
+            length = (total + run) // runs
+            for done in range(0, length, BATCH):
+                count = min(BATCH, length - done)
+                if kept:
+                    labels = np.empty((count, task.target.units), np.uint16)
+                    logs += map(_trimmed, advance(count, labels))
+                else:
+                    advance(count, None)
+                if kept and not run and not done:
+                    # If K is inferred, only a running chain shows how many rates a draw holds.
+                    require_room(task.chains, task.draws, task.target.units, logs[0].rates[0].size)
+                monitor.sweeps += count
+    return logs
+
+
+def _trimmed(log: Log) -> Log:
+    """The log with a copy of its parameters that lacks the spare blocks."""
+    top = int(log.shares.any(axis=0).nonzero()[0][-1]) + 1
+    return log._replace(rates=log.rates[:, :top, :top].copy(), shares=log.shares[:, :top].copy())
+
+
+def _join(logs: list[Log]) -> Log:
+    """Concatenate logs, padding with zeros. The list is emptied, to free memory on the way."""
+    rows = sum(len(log.traces) for log in logs)
+    joined = [
+        np.zeros((rows, *np.max([part.shape[1:] for part in parts], axis=0)), parts[0].dtype)
+        for parts in zip(*logs, strict=True)
+    ]
+    while logs:
+        parts: Sequence[NDArray[Any]] = logs.pop()
+        rows -= len(parts[0])
+        for whole, part in zip(joined, parts, strict=True):
+            whole[rows:][tuple(map(slice, part.shape))] = part
+    return Log(*joined)

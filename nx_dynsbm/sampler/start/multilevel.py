@@ -1,0 +1,258 @@
+"""Local moves, refinement and aggregation (Traag, Waltman and van Eck 2019), on the evidence.
+
+The objective is the log posterior with one rate between communities, to the order of Stirling's
+formula. Each level moves whole groups, so it joins fragments, and it frees a small group from a
+large community. Negative links and a matrix of rates are left to the search, which judges what this
+proposes by the model itself.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln
+
+from ..._bundles import by_reference
+from ..._jit import inlined, kernel
+from ...models.network import Network
+from ..chain import CALL_WORK
+from ..state import Labels, compact
+
+RANK = 6
+"""Exposures with more factors are projected on this many, which is enough to show cohorts."""
+
+PASSES = 3
+"""Passes of local moves on each level. Later ones move little that the next level would not."""
+
+PRICE = 2.0
+"""The nats that a community's rate takes to describe, roughly."""
+
+# The columns of a table of groups or blocks. The exposure's factors follow.
+LINKS, EXPOSURE, SIZE, VALUE, FACTORS = range(5)
+
+
+@by_reference
+class Level(NamedTuple):
+    """The links between groups of nodes, and a row of statistics for each group."""
+
+    indptr: NDArray[np.uint32]
+    neighbours: NDArray[np.uint32]
+    weights: NDArray[np.float32]
+    groups: NDArray[np.float64]
+    log_factorials: NDArray[np.float64]
+    directed: int
+
+
+def first_level(network: Network) -> Level:
+    """The level on which each node is a group."""
+    n, sides = len(network.strength), 1 + network.directed
+    exposure = network.exposure_matrix()
+    if network.n_factors > RANK * sides:
+        parts = [exposure[:, side::sides] for side in range(sides)]
+        # Two rounds of subspace iteration, from a start that ignores the order of the snapshots.
+        basis = np.random.default_rng(0).normal(size=(n, RANK))
+        for _ in range(2):
+            over_time = np.linalg.qr(sum(part.T @ basis for part in parts))[0]
+            basis = sum(part @ over_time for part in parts)
+        factors = np.stack([part @ over_time for part in parts], axis=2).reshape(n, -1)
+    else:
+        factors = exposure.toarray()
+    groups = np.zeros((n, FACTORS + factors.shape[1]))
+    groups[:, SIZE], groups[:, FACTORS:] = 1, factors
+    links = network.indptr, network.neighbours, network.weights
+    return Level(*links, groups, gammaln(np.arange(1, n + 2)), network.directed)
+
+
+def multilevel(
+    network: Network,
+    level: Level,
+    labels: Labels | None,
+    slack: float,
+    rng: np.random.Generator,
+    pause: Callable[[], None],
+) -> NDArray[np.uint32]:
+    """Improve `labels`, or build communities up from single nodes.
+
+    The share `slack` of the cost of describing the labels is waived, since entropy repays it.
+    """
+    n, level = len(level.groups), level._replace(log_factorials=(1 - slack) * level.log_factorials)
+    links, pairs = network.strength.sum() / 2, network.pairs / 2
+    scratch = np.zeros(n), np.zeros(n + 1, np.uint32)
+
+    def visit(
+        blocks: NDArray, block_of: NDArray, bounds: NDArray, passes: int, forced: bool = False
+    ) -> None:
+        between = (links - outer[:, LINKS].sum() + 1) / (pairs - outer[:, EXPOSURE].sum() + 1)
+        rates = min(between, links / pairs), links / pairs
+        order, stale = rng.permutation(len(block_of)), np.ones(len(block_of), np.bool_)
+        stride = 1 + CALL_WORK * len(order) // (len(level.weights) + 1)
+        for first in list(range(0, len(order), stride)) * passes:
+            pause()
+            part = order[first : first + stride]
+            _move(level, blocks, block_of, bounds, forced, *rates, part, stale, *scratch)
+
+    outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
+    group_of, unbounded = block_of.copy(), np.zeros(n, np.uint32)
+    if labels is not None:
+        member = np.zeros(int(labels.max()) + 1, np.uint32)
+        member[labels] = block_of
+        visit(outer, block_of, member[labels], 1, forced=True)
+    while True:
+        # Sweeps have already placed the single nodes of given labels.
+        if labels is None or len(block_of) < n:
+            visit(outer, block_of, unbounded, PASSES)
+        inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
+        visit(inner, refined, block_of, 1)
+        kept = np.flatnonzero(inner[:, SIZE])
+        if len(kept) == len(block_of):
+            return compact(block_of[group_of])
+        refined = compact(refined)
+        coarse = np.empty(len(kept), np.uint32)
+        coarse[refined] = block_of
+        level = _aggregate(level, refined, inner[kept], *scratch)
+        group_of, block_of = refined[group_of], coarse
+
+
+def _aggregate(
+    level: Level, labels: NDArray[np.uint32], groups: NDArray, links_to: NDArray, chain: NDArray
+) -> Level:
+    size = min(len(level.weights), len(groups) ** 2) + 1
+    layout = np.zeros(len(groups) + 1, np.uint32), np.empty(size, np.uint32), np.empty(size, "f4")
+    coarse = Level(*layout, groups, level.log_factorials, level.directed)
+    _contract(level, labels, links_to, chain, coarse)
+    return coarse._replace(weights=coarse.weights[: coarse.indptr[-1]])
+
+
+@kernel
+def _move(
+    level: Level,
+    blocks: NDArray[np.float64],
+    block_of: NDArray[np.uint32],
+    bounds: NDArray[np.uint32],
+    forced: bool,
+    between: float,
+    overall: float,
+    order: NDArray[np.int64],
+    stale: NDArray[np.bool_],
+    links_to: NDArray[np.float64],
+    linked: NDArray[np.uint32],
+) -> None:
+    """Move each stale group to the best block: one that it links to within its bound, or an empty
+    one. If `forced`, its bound is the block to move to."""
+    groups, spare, floor = level.groups, 0, math.log(overall / between)
+    for position in range(len(order)):
+        g = np.uint64(order[position])
+        if not stale[g]:
+            continue
+        stale[g], count, old = False, np.uint64(0), block_of[g]
+        for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
+            other = level.neighbours[edge]
+            block = linked[count] = block_of[other]
+            within = bounds[other] == bounds[g]
+            count += np.uint64((links_to[block] == 0.0) & within)
+            links_to[block] += level.weights[edge] * within
+        _add(level, blocks, g, old, links_to[old], -1.0)
+        new, best = old, -math.inf
+        alone = _value(
+            level, groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE], between, overall, floor
+        )
+        linked[count] = old
+        for index in range((count + np.uint64(1)) * np.uint64(not forced)):
+            b = linked[count - index]
+            if b == old and index:
+                continue
+            links, exposure, size = blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE]
+            gain = -_value(level, links, exposure, size, between, overall, floor)
+            links += groups[g, LINKS] + links_to[b]
+            exposure += groups[g, EXPOSURE] + _meeting(level, blocks, g, b)
+            gain += _value(level, links, exposure, size + groups[g, SIZE], between, overall, floor)
+            if gain > best + 1e-9:
+                new, best = b, gain
+        if forced:
+            new = bounds[g]
+        elif alone > best + 1e-9:
+            while blocks[spare, SIZE]:
+                spare = (spare + 1) % len(blocks)
+            new = np.uint32(spare)
+        _add(level, blocks, g, new, links_to[new], 1.0)
+        for index in range(count):
+            links_to[linked[index]] = 0.0
+        if new != old:
+            block_of[g] = new
+            for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
+                stale[level.neighbours[edge]] |= block_of[level.neighbours[edge]] != new
+
+
+@inlined
+def _value(
+    level: Level,
+    links: float,
+    exposure: float,
+    size: float,
+    between: float,
+    overall: float,
+    floor: float,
+) -> float:
+    """What a block adds to the log posterior, at the best rate that is not below the overall."""
+    value = level.log_factorials[np.uint64(size)] - PRICE * (size > 0) + exposure * between
+    exposure = max(exposure, 1e-9 * links)
+    if links <= max(exposure * overall, 0.0):
+        return value + links * floor - exposure * overall
+    return value + links * (math.log(links / (exposure * between)) - 1.0)
+
+
+@inlined
+def _meeting(level: Level, blocks: NDArray[np.float64], g: int, b: int) -> float:
+    """The exposure between a group and a block that it is not in."""
+    total, column = 0.0, np.uint64(FACTORS)
+    while column < np.uint64(blocks.shape[1]):
+        partner = column ^ np.uint64(level.directed)
+        total += level.groups[np.uint64(g), column] * blocks[np.uint64(b), partner]
+        column += np.uint64(1)
+    return total
+
+
+@inlined
+def _add(
+    level: Level, blocks: NDArray[np.float64], g: int, b: int, links: float, sign: float
+) -> None:
+    """Put a group, which has these links to it, in a block, or take it out."""
+    group, block, column = np.uint64(g), np.uint64(b), np.uint64(0)
+    meeting = _meeting(level, blocks, g, b) if sign > 0 else 0.0
+    while column < np.uint64(blocks.shape[1]):
+        blocks[block, column] += sign * level.groups[group, column]
+        column += np.uint64(1)
+    blocks[block, LINKS] += sign * links
+    blocks[block, EXPOSURE] += meeting if sign > 0 else -_meeting(level, blocks, g, b)
+
+
+@kernel
+def _contract(
+    level: Level,
+    labels: NDArray[np.uint32],
+    links_to: NDArray[np.float64],
+    following: NDArray[np.uint32],
+    coarse: Level,
+) -> None:
+    """Fill in the links between the groups that `labels` names."""
+    # Chain each group's members, counted from 1. Its entry in `indptr` heads the chain for now.
+    for i in range(len(labels)):
+        following[i + 1] = coarse.indptr[labels[i] + 1]
+        coarse.indptr[labels[i] + 1] = i + 1
+    size = np.uint64(0)
+    for group in range(len(coarse.groups)):
+        first, member = size, coarse.indptr[group + 1]
+        links_to[group] = 1.0  # as if listed already
+        while member:
+            for edge in range(level.indptr[member - 1], level.indptr[member]):
+                other = coarse.neighbours[size] = labels[level.neighbours[edge]]
+                size += np.uint64(links_to[other] == 0.0)
+                links_to[other] += level.weights[edge]
+            member = following[member]
+        links_to[group] = 0.0
+        for entry in range(first, size):
+            coarse.weights[entry] = links_to[coarse.neighbours[entry]]
+            links_to[coarse.neighbours[entry]] = 0.0
+        coarse.indptr[group + 1] = size

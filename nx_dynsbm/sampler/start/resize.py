@@ -1,0 +1,119 @@
+"""Greedy merges and splits, judged by the model's own evidence."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._jit import kernel
+from ...models.network import Network
+from ..chain import Chain
+from ..evidence import merge_gain
+from ..moves.merge_split import NO_ANCHOR
+from ..score import clear_links, count_links, enlist
+from ..state import State
+
+SPLIT_SCANS = 6
+"""A split that only has to be good, not reversible, can afford more scans."""
+
+ALL_PAIRS = 32
+"""Up to this many blocks, each is tried with every other. Blocks with one role need no link."""
+
+PARTNERS = 4
+"""Beyond that, a block is tried with those that it links to most, and with the smallest."""
+
+
+def merge(chain: Chain, slack: float, k: int | None = None) -> bool:
+    """One round of merges: those that gain or, given `k`, the cheapest on the way down to it.
+
+    The share `slack` of what a merge saves on describing the labels is lost again as entropy.
+    """
+    state, room = chain.state, len(chain.state.sizes)
+    partner, gains = np.zeros(room, np.int64), np.full(room, -np.inf)
+    members = np.argsort(chain.labels, kind="stable")
+    holds_fixed = np.bincount(chain.labels[state.fixed], minlength=room) > 0
+    chain.pause()
+    _best_partners(chain.network, state, members, holds_fixed, slack, partner, gains)
+    order = np.argsort(-gains, kind="stable")[: (gains > (-np.inf if k else 0)).sum()]
+    if k:
+        # Half of the way at a time, since each merge changes the price of the next.
+        order = order[: (chain.occupied - k + 1) // 2]
+    name, taken = np.arange(room), set()
+    for a, b in zip(order.tolist(), partner[order].tolist(), strict=True):
+        # A much larger partner hardly changes, and on noise it has hundreds of blocks to take in.
+        if a not in taken and b not in taken and name[b] == b and not holds_fixed[[a, b]].all():
+            name[name == a] = b
+            holds_fixed[b] |= holds_fixed[a]
+            taken.update([a] if state.sizes[b] > 4 * state.sizes[a] else [a, b])
+    if taken:
+        chain.assign(name[chain.labels])
+    return bool(taken)
+
+
+def split(chain: Chain, threshold: float = 0.0, most: int | None = None) -> None:
+    """Offer each block, or the `most` largest, a split between two random members."""
+    order = chain.rng.permutation(len(chain.labels))
+    sizes, labels = chain.state.sizes, chain.labels[order]
+    anchors = np.full((len(sizes), 2, 2), NO_ANCHOR)
+    anchors[labels, 0, 0], anchors[labels[::-1], 0, 1] = order, order[::-1]
+    if chain.state.fixed.any():
+        free = ~chain.state.fixed[order[::-1]]
+        anchors[labels[::-1][free], 0, 1] = order[::-1][free]
+    anchors = anchors[np.argsort(-sizes, kind="stable")[: (sizes > 1).sum()][:most]]
+    chain.merge_or_split(anchors, np.full(len(anchors), threshold), SPLIT_SCANS)
+
+
+def resize(chain: Chain, slack: float, k: int) -> None:
+    """Reach `k` communities: by splits that gain if possible, and by ever worse ones if not."""
+    for threshold in (0.0, 0.0, -10.0):
+        if chain.occupied < k:
+            split(chain, threshold)
+    for _ in range(k.bit_length()):
+        if chain.occupied < k:
+            split(chain, -np.inf, 2 * (k - chain.occupied))
+    while chain.occupied > k and merge(chain, slack, k):
+        pass
+
+
+@kernel
+def _best_partners(
+    network: Network,
+    state: State,
+    members: NDArray[np.int64],
+    holds_fixed: NDArray[np.bool_],
+    slack: float,
+    partner: NDArray[np.int64],
+    gains: NDArray[np.float64],
+) -> None:
+    """For each block, whose `members` are listed in turn, find the merge that gains most."""
+    sizes, top, done = state.sizes, state.summary[0].top, 0
+    few = state.summary[0].occupied <= ALL_PAIRS
+    smallest = -1
+    for a in range(top):
+        if sizes[a] and not holds_fixed[a] and (smallest < 0 or sizes[a] < sizes[smallest]):
+            smallest = a
+    for a in range(top):
+        count = 0
+        for position in range(done, done + sizes[a]):
+            count = count_links(network, state, members[position], count)
+        done += sizes[a]
+        for b in range(top * few):
+            count = enlist(state, count, b)
+        ceiling = math.inf
+        for turn in range((count if few else PARTNERS + 1) * (sizes[a] > 0)):
+            b = state.listed[turn] if few else smallest
+            if not few and turn:
+                densest = 0.0
+                for position in range(count):
+                    c = state.listed[position]
+                    density = (state.links_to[0, c] + state.links_to[1, c]) / (sizes[c] + sizes[a])
+                    if densest < density < ceiling and c != a:
+                        b, densest = c, density
+                ceiling = densest
+            if b >= 0 and b != a and sizes[b] and not (holds_fixed[a] and holds_fixed[b]):
+                share = sizes[a] / (sizes[a] + sizes[b])
+                saving = -sizes[a] * math.log(share) - sizes[b] * math.log(1.0 - share)
+                gain = merge_gain(network, state, a, b) - slack * saving
+                if gain > gains[a]:
+                    partner[a], gains[a] = b, gain
+        clear_links(state, count)

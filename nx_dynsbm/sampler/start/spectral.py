@@ -1,0 +1,62 @@
+"""Guesses from eigenvectors, which find a few large communities in noise that defeats greedy moves,
+and groups whose members do not link to each other."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...models.network import Network, as_matrix, row_sums
+from ..state import Labels, compact
+from .directions import cluster_directions
+from .spectrum import Map, leading_spectrum
+
+WIDTH, WIDEST = 32, 64
+"""The eigenvectors to compute if K is inferred, and the most if it is given. More communities than
+that are seldom both faint and detectable."""
+
+FAINT, CLEAR = 1.002, 1.02
+"""An eigenvalue this far above the noise may be a community, and this far surely is."""
+
+
+class Embedding(NamedTuple):
+    """The leading eigenvectors, and how many communities they show."""
+
+    vectors: NDArray[np.float32]
+    excess: NDArray[np.float64]
+    """How far each one's eigenvalue is above the noise."""
+    clear: int
+    faint: int
+
+    @property
+    def crowded(self) -> bool:
+        """Whether nearly all eigenvalues stand out, so that there may be many more."""
+        return self.faint >= len(self.excess) - 2
+
+    def guess(self, rank: int, count: int, rng: np.random.Generator) -> Labels:
+        """Cluster the nodes into `count` sets by `rank` eigenvectors."""
+        # Eigenvalues that nearly tie stand for equally good answers, so each guess draws its own.
+        order = np.argsort(-self.excess * rng.normal(1, 0.02, len(self.excess)), kind="stable")
+        count = min(count, len(self.vectors))
+        return compact(cluster_directions(self.vectors[:, order[:rank]], count, rng))
+
+
+def embed(network: Network, k: int | None, matrix: bool, parallel_map: Map) -> Embedding | None:
+    """The embedding that all starts share, or None where it cannot help.
+
+    Only a `matrix` of rates can use negative eigenvalues.
+    """
+    if network.signed:
+        n = len(network.strength)
+        links = as_matrix(network.weights, network.neighbours, network.indptr, n)
+        links = links - as_matrix(network.foe_weights, network.foes, network.foe_start, n)
+        layout = links.indptr.astype(np.uint32), links.indices.astype(np.uint32), links.data
+        network = Network(*layout, *network[3:])
+        network = network._replace(strength=row_sums(links.indptr, np.abs(links.data)))
+    if not len(network.weights) or (k is not None and not 1 < k <= 2 * WIDEST):
+        return None
+    width = WIDTH if k is None else min(WIDEST, k + 3)
+    values, vectors = leading_spectrum(network, width, matrix, parallel_map, min(k or width, width))
+    excess = (np.abs(values) if matrix else values) - 1
+    clear, faint = (int((excess > least - 1).sum()) for least in (CLEAR, FAINT))
+    return Embedding(vectors, excess, clear, faint)
