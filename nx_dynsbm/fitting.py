@@ -85,6 +85,12 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
             starts = find_starts(
                 target.context, pilot, request.init, request.warmup, seeds[chains:], workers
             )
+        if request.moving:
+            from .sampler.moving.fit import set_moving
+
+            moving = set_moving(stack, model, prior, choices, starts[:chains], workers)
+            lengths = request.warmup, request.draws
+            return run_chains(*moving, seeds[:chains], *lengths, workers), choices
         with stage("sweeps"):
             lengths = request.warmup, request.draws
             return run_chains(target, starts, seeds[:chains], *lengths, workers), choices

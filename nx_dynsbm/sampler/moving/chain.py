@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ...models.network import Network
 from ...models.paths import PACE
-from ..chain import CALL_WORK, Chain, Labels, Position
-from ..sweep import Log
+from ..chain import CALL_WORK, Chain, Context
+from ..iteration import Log
+from ..state import Labels
 from .scores import relabel
 from .sweep import PATH_TRACES, Motion, run_path_sweeps
 from .units import Paths
@@ -21,20 +21,23 @@ class PathChain(Chain):
     """A chain whose sweeps draw whole paths. It labels units, and its logs label appearances."""
 
     def __init__(
-        self, network: Network, paths: Paths, position: Position, pause: Callable[[], None]
+        self,
+        context: Context,
+        paths: Paths,
+        labels: Labels,
+        rng: np.random.Generator,
+        pause: Callable[[], None],
     ) -> None:
-        super().__init__(network, position, pause)
+        super().__init__(context, labels, rng, pause)
         self.paths = paths
         self.pace = np.array([FIRST_PACE], PACE)
         self.recount()
 
-    def advance(self, sweeps: int, labels: NDArray[np.uint16] | None = None) -> Log:
-        """Sweep, as the driver asks."""
-        return self.sweep(sweeps, labels)
-
     def sweep(self, count: int, labels: NDArray[np.uint16] | None = None) -> Log:
         """Run `count` sweeps. Return their draws, whose labels go to `labels` if given."""
-        log = self._blank_log(count, labels, len(self.paths.shown), len(PATH_TRACES))
+        labels = np.empty((count, 0), np.uint16) if labels is None else labels
+        self._make_room(4 * count)
+        log = self.blank_log(labels, len(PATH_TRACES))
         states = self.state, self.state._replace(sizes=self.picks)
         work = self.network.size + self.occupied * len(self.network.exposure)
         stride = max(1, CALL_WORK // work)
@@ -86,7 +89,9 @@ class PathChain(Chain):
 
     def _make_room(self, spare: int) -> None:
         """Let the counts follow the state to another number of blocks."""
-        super()._make_room(spare)
+        prior = self.state.prior[0]
+        if min(prior["k"] + spare, prior["k_limit"]) > len(self.state.sizes):
+            self.grow(spare)
         room = len(self.state.sizes)
         if room == len(self.picks):
             return

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ...models.dispersion import floored, thin_dispersion
-from ...models.network import Network, as_matrix, total_exposure
+from ...models.dispersion import dispersion
+from ...models.network import Network, as_matrix
 from .chain import PathChain, stays
 
 PAIRS, LOOKUPS = 5000, 1_000_000
@@ -59,18 +59,8 @@ def _dispersion(network: Network, chain: PathChain, stretch: NDArray[np.int32]) 
         rates = _rates(state.blocks)[np.where(receives, b, a), np.where(receives, a, b)]
     else:
         rates = np.where(a == b, _rates(state.blocks)[a, 0], _rates(state.summary))
-    _, meetings = total_exposure(network)
-
-    def dispersion(rates: NDArray[np.float64] | float) -> float:
-        fitted = (weights[mine.row] * exposure * rates).sum()
-        return float(((weights**2).sum() - fitted) / weights.sum())
-
-    null = dispersion(network.strength.sum() / meetings)
-    full, least = bool(state.prior["matrix"][0]), min(dispersion(rates), null)
-    if full:
-        fitted, expected = (np.bincount(mine.row, exposure * r, count) for r in (rates, 1))
-        least = max(least, thin_dispersion(weights, fitted, expected))
-    return floored(network, full, least, null)
+    fitted, null = (np.bincount(mine.row, exposure * r, count) for r in (rates, 1))
+    return dispersion(weights, fitted, null)
 
 
 def _rates(cells: NDArray[np.void]) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ the other. Chains that chose differently would seem to disagree about every late
 
 import numpy as np
 
-from ..chain import Labels
+from ..state import Labels
 from .chain import switched
 from .units import Paths
 

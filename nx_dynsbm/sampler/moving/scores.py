@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._jit import kernel
+from ...models import partition
 from ...models import paths as path_prior
-from ...models import sizes
 from ...models.network import Network
 from ..evidence import log_likelihood
 from ..state import State
@@ -50,4 +50,4 @@ def log_prior_by_period(
 @kernel
 def log_prior_of_picks(prior: NDArray[np.void], picks: NDArray[np.int64]) -> float:
     """The log probability of picks with these counts."""
-    return sizes.log_prior(prior[0], picks)
+    return partition.log_prior(prior[0], picks)

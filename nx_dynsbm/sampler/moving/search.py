@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...models.network import Network
-from ...models.prior import given_k
-from ..chain import Labels, Position
-from ..start.agglomerate import compact
-from ..start.search import new_stream, relax, search
+from ...models.prior import given_k, relax
+from ..chain import Context
+from ..start.search import Search
+from ..state import Labels, compact
 from .chain import PathChain, stays, switched
 from .pooling import pool
 from .spans import adopt_best_span
@@ -43,7 +43,11 @@ def search_paths(
     """The best labels of the units that these lead to, and their evidence."""
     k = given_k(prior)
     chain = PathChain(
-        network, paths, Position(compact(labels), relax(prior), new_stream(rng)), pause
+        Context(network, relax(prior, k or len(paths.start) - 1)),
+        paths,
+        compact(labels),
+        rng,
+        pause,
     )
     evidence, patience = chain.settle(FIRST_SWEEPS), 1 if network.size > 50_000 else 2
     best = chain.labels.copy()
@@ -93,7 +97,7 @@ def _follow_window(
     prior = chain.state.prior.copy()
     prior["k_limit"] = min(len(old), prior["k_limit"][0])
     network = pool(chain.network, units, groups)
-    found = search(network, prior, [old], 1, rng, chain.pause)
+    found = Search(Context(network, prior)).improve(old, 1, rng, chain.pause).labels
 
     # A proposal reaches beyond the window, as far as its stays do.
     of_stay = np.full(stay[-1] + 1, -1, np.int32)

@@ -16,10 +16,10 @@ from ..._simd import cheap_exp
 from ...models import paths as path_prior
 from ...models.network import Network
 from ...models.variates import uniform
-from ..node import clear_links, count_links, move, score_blocks
-from ..parameters import draw_parameters
+from ..iteration import TRACES, Log, record
+from ..moves.parameters import draw_parameters
+from ..score import clear_links, count_links, move, score_blocks
 from ..state import State
-from ..sweep import TRACES, Log, record
 from .units import Paths
 
 PATH_TRACES = (*TRACES, "stay_probability")
@@ -267,7 +267,7 @@ def _reject_latecomers(state: State, picks: NDArray[np.int64], motion: Motion) -
 
 @step
 def _score_in_full(network: Network, state: State, unit: int, scores: NDArray[np.float64]) -> None:
-    count = count_links(network, state, unit)
+    count = count_links(network, state, unit, 0)
     score_blocks(network, state, unit, count)
     clear_links(state, count)
     for a in range(state.summary[0].top):
@@ -276,6 +276,6 @@ def _score_in_full(network: Network, state: State, unit: int, scores: NDArray[np
 
 @step
 def move_unit(network: Network, state: State, unit: int, label: int) -> None:
-    count = count_links(network, state, unit)
+    count = count_links(network, state, unit, 0)
     move(network, state, unit, label)
     clear_links(state, count)

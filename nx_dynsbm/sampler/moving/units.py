@@ -15,7 +15,6 @@ from scipy import sparse
 from ..._bundles import by_reference
 from ...layers import LayerStack
 from ...models.network import Network, as_matrix, build_network
-from ...models.strengths import OUTLIER_FACTOR, damp
 from .exposure import strength_exposure
 
 IDLE_RATIO, IDLE_ALLOWANCE = 8, 200_000
@@ -47,16 +46,13 @@ class Paths(NamedTuple):
 
 
 def lay_out(
-    stack: LayerStack, summed: Network, poisson: bool, turnover: bool
+    stack: LayerStack, weights: NDArray[np.float64], poisson: bool, turnover: bool
 ) -> tuple[Network, Paths]:
-    """The network of units and their paths, from the shared partition's network `summed`.
-
-    Neither network is tempered.
-    """
+    """The network of units and their paths, from the weight of each edge."""
     period_of = np.arange(len(stack)) if turnover else _periods(stack)
     n, width, sides = len(stack.nodes), int(period_of[-1]) + 1, 1 + stack.directed
     # A key is node * width + period.
-    keys, links = _link_units(stack, period_of, _spread_over_time(stack, summed, poisson))
+    keys, links = _link_units(stack, period_of, weights)
     listed = stack.present.astype(np.int64) * width + period_of.repeat(np.diff(stack.layer_start))
     exposed = np.sort(listed) if turnover else np.arange(n * width)
     owner, cells = _unit_at(keys, exposed, width), np.divmod(exposed, width)
@@ -91,23 +87,6 @@ def _periods(stack: LayerStack) -> NDArray[np.int64]:
         if first.sum() > most:
             first[first] = np.diff((edges.cumsum() - edges)[first] * most // len(layer), prepend=-1)
     return np.maximum(first.cumsum() - 1, 0)
-
-
-def _spread_over_time(stack: LayerStack, summed: Network, poisson: bool) -> NDArray[np.float64]:
-    """Divide each pair's damped sum among its edges, so that a lasting tie is damped as a whole.
-
-    The edges' own weights are damped too, or one outlier would take the whole sum. What is still
-    an outlier becomes merely heavy, so that its two ends do not pass for a brief community.
-    """
-    _, source, target, weights = stack.edges()
-    if not (poisson and len(source)):
-        return np.ones(len(source))
-    weights = np.ones(len(source)) if weights is None else damp(weights, None)
-    links = sent_links(summed)
-    sums = sparse.csr_array((weights, (source, target)), shape=links.shape)
-    weights = weights * links[source, target] / sums[source, target]
-    heavy = np.quantile(weights, 0.99, method="lower")
-    return np.where(weights > OUTLIER_FACTOR * heavy, heavy, weights)
 
 
 def _link_units(
