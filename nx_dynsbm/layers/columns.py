@@ -79,6 +79,8 @@ class Table:
         if column.dtype.is_numeric() or column.dtype.is_temporal():
             return column.is_null().to_numpy()
         values, codes = self.factors(name)
+        if set(map(type, values)) == {str} and all(map(str.strip, values)):
+            return np.zeros(len(codes), bool)
         return np.fromiter(map(is_blank, values), bool, len(values))[codes]
 
 

@@ -1,6 +1,6 @@
 """Read NetworkX graphs."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import Any
@@ -26,14 +26,19 @@ class NetworkXReader:
 
     def read(self, G: nx.Graph) -> Snapshot:
         """Every edge of `G` once, in order of source, with its weight as the user wrote it."""
-        # The public accessors wrap these two dicts in views, at a cost for every node.
-        adjacency, node_data = G._adj, G._node
-        self._set_nodes(list(adjacency))
-        containers = type(adjacency), G.adjlist_inner_dict_factory, G.edge_attr_dict_factory
-        if containers == (dict, dict, dict) and not G.is_multigraph():
-            edges = self._from_dicts(list(adjacency.values()), G.is_directed())
-        else:
+        # The public accessors wrap the dicts `_adj` and `_node` in views, at a cost for every node.
+        self._set_nodes(list(G._adj))
+        whole = G._graph if getattr(G, "_EDGE_OK", None) is nx.filters.no_filter else G
+        containers = type(whole._adj), whole.adjlist_inner_dict_factory, G.edge_attr_dict_factory
+        if containers != (dict, dict, dict) or G.is_multigraph():
             edges = self._from_edge_view(G)
+        elif whole is G:
+            edges = self._from_dicts(list(G._adj.values()), G.is_directed(), self._positions)
+        else:
+            # A subgraph view would run its filter, in Python, on every edge.
+            neighbours = list(map(whole._adj.__getitem__, self._nodes))
+            edges = self._from_dicts(neighbours, G.is_directed(), self._positions_if_listed)
+        node_data = G._node
         rows = list(map(node_data.__getitem__, self._nodes)) if any(node_data.values()) else []
         return Snapshot(self._nodes, *edges, G.is_directed(), attributes=columns_of(rows))
 
@@ -45,22 +50,24 @@ class NetworkXReader:
             if not same_nodes(nodes, numbers):
                 self._position = dict(zip(nodes, numbers, strict=True))
 
-    def _from_dicts(self, rows: list[dict], directed: bool) -> _Edges:
+    def _from_dicts(self, rows: list[dict], directed: bool, locate: Callable) -> _Edges:
         """Walk the adjacency with iterators written in C, so that no bytecode runs per edge."""
         degrees = np.fromiter(map(len, rows), np.intp, len(rows))
         source = np.arange(len(rows), dtype=np.int32).repeat(degrees)
-        target = self._positions(list(chain.from_iterable(rows)))
-        keep = np.ones(len(source), bool) if directed else source <= target
+        target = locate(chain.from_iterable(rows), len(source))
+        keep = target >= (0 if directed else source)
         at = keep.nonzero()[0]
-        weights = None
-        if self._weight is not None:
-            # Visiting a row costs a cache miss, so those with no kept edge are passed over.
-            needed = np.zeros(len(rows), bool)
-            needed[source[at]] = True
+        # Visiting a row costs a cache miss, so those with no kept edge are passed over.
+        needed = np.zeros(len(rows), bool)
+        needed[source[at]] = True
+
+        def data() -> Iterator[dict]:
             entries = chain.from_iterable(map(dict.values, compress(rows, needed.tobytes())))
-            data = list(compress(entries, keep[needed[source]].tobytes()))
-            if any(data):
-                weights = list(map(dict.get, data, repeat(self._weight), repeat(1)))
+            return compress(entries, keep[needed[source]].tobytes())
+
+        weights = None
+        if self._weight is not None and any(data()):
+            weights = list(map(dict.get, data(), repeat(self._weight), repeat(1)))
         return source[at], target[at], weights
 
     def _from_edge_view(self, G: nx.Graph) -> _Edges:
@@ -69,12 +76,15 @@ class NetworkXReader:
         for u, v, data in G.edges(data=True):
             ends += u, v
             weights.append(data.get(self._weight, 1))
-        positions = self._positions(ends)
+        positions = self._positions(ends, len(ends))
         return positions[::2], positions[1::2], None if self._weight is None else weights
 
-    def _positions(self, ends: list[Hashable]) -> np.ndarray:
-        positions: Iterable[Hashable] = ends
-        if self._position is not None and ends:
+    def _positions(self, ends: Iterable[Hashable], count: int) -> np.ndarray:
+        if self._position is not None and count:
             # With a single key, itemgetter would not return a tuple.
-            positions = itemgetter(*ends, ends[0])(self._position)
-        return np.fromiter(positions, np.int32, len(ends))
+            ends = itemgetter(*ends, self._nodes[0])(self._position)
+        return np.fromiter(ends, np.int32, count)
+
+    def _positions_if_listed(self, ends: Iterable[Hashable], count: int) -> np.ndarray:
+        position = self._position or {node: at for at, node in enumerate(self._nodes)}
+        return np.fromiter(map(position.get, ends, repeat(-1)), np.int32, count)

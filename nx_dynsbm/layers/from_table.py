@@ -70,7 +70,9 @@ def _read_nodes(
         values, codes = _read_ids(table, name)
         if bipartite:
             _check_spelling(values, {f"column {name!r}": values})
-            values = list(zip(repeat(name), values))
+            # Sorting each side now is far quicker than sorting the pairs later.
+            values, rank = canonical_order(values)
+            values, codes = list(zip(repeat(name), values)), rank[codes]
         origins[f"column {name!r}"] = values
         ends.append(ids.add(values, distinct=True)[codes])
     if extra_nodes is not None:

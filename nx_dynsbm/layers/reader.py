@@ -176,7 +176,7 @@ class Reader:
     def _check_types(self, nodes: Sequence[Hashable]) -> None:
         """Refuse nodes that are missing values, and names beside mere row numbers."""
         for at, node in enumerate(nodes):
-            if is_missing(node):
+            if type(node) is not tuple and is_missing(node):
                 raise ValueError(
                     f"In snapshot {self._time_of(at)!r}, a node is {node!r}, a missing value. "
                     "Drop the rows with a blank id before building the graph."

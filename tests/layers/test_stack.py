@@ -279,6 +279,9 @@ def test_views_and_subclasses():
     G = nx.karate_club_graph()
     D = weighted(*G.edges(data="weight"), kind=nx.DiGraph)
     views = G.subgraph(range(9)), D.reverse(copy=False), D.to_undirected(as_view=True)
+    named = nx.relabel_nodes(D, str)
+    views += named.subgraph("0123"), D.subgraph([33, 8, 2]).subgraph([2, 8]), G.subgraph([])
+    views += D.reverse(copy=False).subgraph(range(9)), Wrapped(G).subgraph(range(9))
     for view in *views, G.to_directed(as_view=True), G.edge_subgraph([(0, 1)]):
         assert arrays(read(view)) == arrays(read(view.copy()))
     assert arrays(read(Wrapped(G))) == arrays(read(G))
