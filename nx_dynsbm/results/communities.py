@@ -196,10 +196,10 @@ class Communities(Partition):
         stack, labels, chosen = self.posterior.stack, self._labels, self.settings["chosen"]
         if rows == "layers":
             return pandas.DataFrame(tables.layer_columns(stack, labels, chosen))
-        ids = pandas.Series(self.ids).array
+        ids = tables.exact_column(pandas, self.ids)
         if rows == "nodes":
             columns = {
-                "node": self._nodes,
+                "node": tables.exact_column(pandas, self._nodes),
                 "community": labels.astype(int),
                 "confidence": self._confidence,
                 "community_id": ids.take(labels),

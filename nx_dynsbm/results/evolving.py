@@ -19,6 +19,7 @@ from .events import Event, consecutive_appearances, find_events
 from .partition import Partition
 from .report import describe_evolving
 from .saving import save_evolving
+from .tables import exact_column
 
 
 class Switch(NamedTuple):
@@ -179,8 +180,8 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
         pandas, stack = import_extra("pandas"), self._stack
         return pandas.DataFrame(
             {
-                "time": pandas.Series(stack.times).array.take(self._layers()),
-                "node": pandas.Series(stack.nodes).array.take(stack.present),
+                "time": exact_column(pandas, stack.times).take(self._layers()),
+                "node": exact_column(pandas, stack.nodes).take(stack.present),
                 "community": self._summary.labels.astype(int),
                 "confidence": self._summary.confidence,
             }

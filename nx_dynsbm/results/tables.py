@@ -9,6 +9,14 @@ from scipy import sparse
 from ..layers import LayerStack
 
 
+def exact_column(pandas: Any, keys: list[Any]) -> Any:
+    """Nodes or ids as a pandas array. Integers beside floats are not turned into floats."""
+    column = pandas.Series(keys)
+    if column.dtype.kind in "fc" and len(set(map(type, keys))) > 1:
+        column = pandas.Series(keys, dtype=object)
+    return column.array
+
+
 def layer_columns(stack: LayerStack, labels: NDArray, chosen: dict[str, Any]) -> dict[str, Any]:
     """Say how far each layer's positive weight falls inside the communities."""
     inside, sent, received = _weight_by_layer(stack, labels)

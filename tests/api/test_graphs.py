@@ -363,3 +363,8 @@ def test_weights_too_small_for_single_precision(entry, model):
     kernel = np.full((16, 16), 1e-60)
     kernel[:8, :8] = kernel[8:, 8:] = 1
     assert_groups_apart(entry([kernel] * 3, model=model))
+
+
+def test_a_table_keeps_nodes_exactly(entry):
+    nodes = [0.5, 2**53, 2**53 + 1]
+    assert entry(nx.path_graph(nodes)).to_pandas()["node"].tolist() == nodes
