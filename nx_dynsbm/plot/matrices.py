@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from .._extras import import_extra
 from ..results import Communities
-from .canvas import PLAIN, Axes, axes, label, portion, require, spaced
+from .canvas import PLAIN, Axes, axes, evenly, label, portion, require, spaced
 from .colors import colors_of
 from .members import arrange
 
 _NAMED_NODES = 30
 _NUMBERED_BLOCKS = 20
 _WRITTEN_RATES = 8
+_DRAWN_RATES = 600
 _STRIP_WIDTH = 0.025
 
 
@@ -69,7 +70,8 @@ def draw_connectivity(communities: Communities, *, ax: "Axes | None" = None) -> 
     """Draw the block matrix: the posterior mean rate from each community to each.
 
     Shades follow the square root of the rate, so that one dense community does not blank the rest.
-    For up to eight communities the rates are also written out.
+    For up to eight communities the rates are also written out. More than 600 are thinned evenly,
+    and the figure says so.
 
     Parameters
     ----------
@@ -89,18 +91,21 @@ def draw_connectivity(communities: Communities, *, ax: "Axes | None" = None) -> 
     4
     """
     require(communities, Communities)
-    if not communities:
+    posterior = communities.posterior
+    if not posterior.sampled:
         raise ValueError("There are no communities to draw.")
-    ax, rates = axes(ax), communities.posterior.connectivity
+    kept = evenly(len(posterior.sampled), _DRAWN_RATES)
+    ax, rates = axes(ax), posterior._connectivity_of(kept)
     norm = import_extra("matplotlib.colors").PowerNorm(0.5, 0.9 * rates.min(), rates.max())
-    _heat_map(ax, rates, np.arange(len(rates)), "posterior mean rate", norm=norm)
+    _heat_map(ax, rates, np.take(posterior.sampled, kept), "posterior mean rate", norm=norm)
     if len(rates) <= _WRITTEN_RATES:
         for (row, column), rate in np.ndenumerate(rates):
             color = "white" if norm(rate) > 0.6 else "black"
             text = f"{rate:.0f}" if rate >= 10 else f"{rate:.2g}"
             ax.text(column, row, text, ha="center", va="center", color=color, fontsize="small")
-    directed = communities.posterior.stack.directed
-    ax.set(xlabel="to " * directed + "community", ylabel="from " * directed + "community")
+    shown = portion(len(kept), len(posterior.sampled), "communities") or "community"
+    directed = posterior.stack.directed
+    ax.set(xlabel="to " * directed + shown, ylabel="from " * directed + shown)
     return ax
 
 

@@ -187,7 +187,7 @@ class Posterior:
             chance[sampled] = self._predict(first[sampled], second[sampled])
         if not sampled.all():
             ends = source[~sampled], target[~sampled]
-            chance[~sampled] = self._cover.strays.link_chance(self.stack, *ends)
+            chance[~sampled] = self._cover.strays.link_chance(self.stack, self._stray_totals, *ends)
         return np.where(source == target, 0, chance)
 
     def to_arviz(self) -> Any:
@@ -212,6 +212,16 @@ class Posterior:
         if not self._samples.poisson:
             return prediction.from_rates(self._samples, source, target)
         return self._from_counts(source, target)
+
+    def _connectivity_of(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        """These rows and columns of `connectivity`, without the cost of the others."""
+        alignment = self._cover.alignment
+        chosen = alignment._replace(host=alignment.host[:, rows])
+        return parameters.connectivity(self._samples, chosen, parameters.mean)
+
+    @cached_property
+    def _stray_totals(self) -> NDArray[np.float64]:
+        return self._cover.strays.totals(self.stack)
 
     @cached_property
     def _from_counts(self) -> prediction.FromCounts:

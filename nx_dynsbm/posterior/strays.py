@@ -50,13 +50,20 @@ class Strays(NamedTuple):
         placed[self.sampled] = labels
         return placed
 
-    def link_chance(self, stack: LayerStack, source: NDArray, target: NDArray) -> NDArray:
+    def totals(self, stack: LayerStack) -> NDArray[np.float64]:
+        """Return the nodes and the links of the sampled part and of each piece, as two rows."""
+        sizes = np.bincount(self.piece + 1)
+        links = np.bincount(self.piece[stack.present] + 1, np.diff(stack.indptr), len(sizes))
+        return np.array([sizes, links])
+
+    def link_chance(
+        self, stack: LayerStack, totals: NDArray, source: NDArray, target: NDArray
+    ) -> NDArray:
         """Return the density of the pairs like these, of which one end at least is a stray."""
         n, sides = len(self.piece), 1 if stack.directed else 2
         own = np.maximum(self.piece[source], self.piece[target]) + 1
         within = self.piece[source] == self.piece[target]
-        size = np.bincount(self.piece + 1)[own]
-        links = np.bincount(self.piece[stack.present] + 1, np.diff(stack.indptr), n + 1)[own]
+        size, links = totals[:, own]
         trials = len(stack) * size * np.where(within, (size - 1) / sides, n - size)
         return (links * within + _PRIOR_LINKS) / (trials + 2 * _PRIOR_LINKS)
 

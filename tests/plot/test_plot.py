@@ -153,6 +153,17 @@ def test_connectivity_runs_from_row_to_column(ax):
     assert (ax.get_ylabel(), ax.get_xlabel()) == ("from community", "to community")
 
 
+def test_thousands_of_communities_are_thinned(ax):
+    plot.draw_connectivity(fitted([[range(3000)]]), ax=ax)
+    np.testing.assert_allclose(ax.images[0].get_array(), 0.1 + 0.4 * np.eye(600), rtol=1e-6)
+    assert ax.get_xlabel() == "600 of 3,000 communities"
+
+
+def test_what_no_file_can_hold_is_escaped(ax):
+    plot.draw_communities(fitted([[[0, 1]]], nx.Graph([("a\x00\x1b", "b\ud800\uffff")])), ax=ax)
+    assert {r"a\x00\x1b", r"b\ud800\uffff"} <= set(rendered(ax))
+
+
 def test_a_line_for_each_chain(communities, evolving, ax):
     plot.draw_trace(communities, ax=ax)
     plot.draw_trace(evolving, "stay_probability", ax=ax)

@@ -218,3 +218,12 @@ def test_a_missing_extra_is_named(posterior, monkeypatch):
     monkeypatch.setitem(sys.modules, "arviz", None)
     with pytest.raises(ImportError, match=r"nx-dynsbm\[arviz\]"):
         posterior.to_arviz()
+
+
+def test_later_predictions_do_not_go_over_the_network(monkeypatch):
+    samples = as_samples(noisy_labels([0] * 6 + [1] * 6, 0.1), poisson=True)
+    posterior = as_posterior(samples, nx.barbell_graph(6, 0))
+    pairs = [(0, 1), (0, 11)]
+    together = posterior.edge_probability(pairs)
+    monkeypatch.delattr(np, "bincount")
+    assert [posterior.edge_probability([pair])[0] for pair in pairs] == together.tolist()
