@@ -7,6 +7,7 @@ community has the colour that `community_color` gives it in every figure.
 from .alluvial import draw_alluvial
 from .chains import draw_n_communities, draw_trace
 from .colors import community_color
+from .community_graph import draw_community_graph
 from .matrices import draw_coassignment, draw_connectivity
 from .network import draw_communities
 from .phases import draw_recovery_phases
@@ -16,6 +17,7 @@ __all__ = [
     "draw_alluvial",
     "draw_coassignment",
     "draw_communities",
+    "draw_community_graph",
     "draw_connectivity",
     "draw_n_communities",
     "draw_recovery_phases",

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 _SPRUNG_NODES = 300
+_DISCS = 500
+"""Further communities, which are mostly lone nodes, share the last disc."""
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 _PULL_BETWEEN = 0.15
 
@@ -15,6 +17,8 @@ def community_layout(community: NDArray[np.intp], edges: sparse.coo_array) -> ND
     _, first, block, sizes = np.unique(
         community, return_index=True, return_inverse=True, return_counts=True
     )
+    if len(sizes) > _DISCS:
+        return community_layout(np.minimum(block, _DISCS - 1), edges)
     rank = np.arange(len(community)) - first[block]
     points = _pack(1.12 * np.sqrt(sizes) + 1)[block] + _sunflower(rank)
     return _relax(points, block, edges) if len(points) <= _SPRUNG_NODES else points

@@ -57,7 +57,9 @@ def draw_coassignment(
     members = arrange(communities, asked, max_nodes)
     ax, shown = axes(ax), len(members.nodes)
     matrix = communities.posterior.coassignment_matrix(members.nodes)
-    _heat_map(ax, matrix, members.community, "co-assignment probability", vmin=0, vmax=1)
+    _heat_map(
+        ax, matrix, members.community, members.ids, "co-assignment probability", vmin=0, vmax=1
+    )
     if shown <= _NAMED_NODES:
         names = list(map(label, members.nodes))
         ax.set_xticks(range(shown), names, rotation=90, fontsize="x-small", **PLAIN)
@@ -97,7 +99,8 @@ def draw_connectivity(communities: Communities, *, ax: "Axes | None" = None) -> 
     kept = evenly(len(posterior.sampled), _DRAWN_RATES)
     ax, rates = axes(ax), posterior._connectivity_of(kept)
     norm = import_extra("matplotlib.colors").PowerNorm(0.5, 0.9 * rates.min(), rates.max())
-    _heat_map(ax, rates, np.take(posterior.sampled, kept), "posterior mean rate", norm=norm)
+    shown, ids = np.take(posterior.sampled, kept), dict(enumerate(communities.ids))
+    _heat_map(ax, rates, shown, ids, "posterior mean rate", norm=norm)
     if len(rates) <= _WRITTEN_RATES:
         for (row, column), rate in np.ndenumerate(rates):
             color = "white" if norm(rate) > 0.6 else "black"
@@ -109,7 +112,14 @@ def draw_connectivity(communities: Communities, *, ax: "Axes | None" = None) -> 
     return ax
 
 
-def _heat_map(ax: Axes, matrix: NDArray, community: NDArray, meaning: str, **scale: Any) -> None:
+def _heat_map(
+    ax: Axes,
+    matrix: NDArray,
+    community: NDArray,
+    ids: dict[int, Hashable],
+    meaning: str,
+    **scale: Any,
+) -> None:
     """Draw `matrix`, with the community of each row and column in colour along its edges."""
     shades = import_extra("matplotlib.colors").LinearSegmentedColormap.from_list(
         "ink", ["#f7f8fa", "#8496b0", "#1d2b44"]
@@ -119,15 +129,18 @@ def _heat_map(ax: Axes, matrix: NDArray, community: NDArray, meaning: str, **sca
     # A cell is centred on its index.
     start, end, width = -0.5, len(matrix) - 0.5, _STRIP_WIDTH * len(matrix)
     outer, inner = start - 1.3 * width, start - 0.3 * width
-    colors = colors_of(community)
+    colors = colors_of(community, ids)
     ax.imshow(colors[:, None], extent=(outer, inner, end, start), interpolation="nearest")
     ax.imshow(colors[None], extent=(start, end, inner, outer), interpolation="nearest")
     ax.set(xlim=(outer, end), ylim=(end, outer), frame_on=False)
 
-    ids, first, size = np.unique(community, return_index=True, return_counts=True)
+    keys, first, size = np.unique(community, return_index=True, return_counts=True)
     middle = first + (size - 1) / 2
     # Where blocks are too thin for a number each, the first in each stretch has one.
-    numbered = spaced(middle, len(matrix) / _NUMBERED_BLOCKS * (1 + (ids[-1] > 99)))
+    numbered = spaced(middle, len(matrix) / _NUMBERED_BLOCKS * (1 + (keys[-1] > 99)))
+    texts = [label(ids[key]) for key in keys[numbered].tolist()]
     for axis in ax.xaxis, ax.yaxis:
-        axis.set_ticks(middle[numbered], ids[numbered].astype(str), fontsize="small")
+        axis.set_ticks(middle[numbered], texts, fontsize="small", **PLAIN)
     ax.tick_params(length=0)
+    if max(map(len, texts)) > 3:
+        ax.tick_params(axis="x", rotation=90)

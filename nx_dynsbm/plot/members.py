@@ -19,7 +19,9 @@ class Members(NamedTuple):
     origin: NDArray[np.intp]
     """Where each stood among the nodes asked for."""
     community: NDArray[np.intp]
+    """A key of `ids`."""
     confidence: NDArray[np.float64]
+    ids: dict[int, Hashable]
 
 
 def arrange(
@@ -31,10 +33,11 @@ def arrange(
     if not len(position):
         raise ValueError("There are no nodes to draw.")
     community = np.fromiter(partition.membership.values(), np.intp)[position]
+    ids = dict(enumerate(partition.ids))
     if isinstance(partition, SnapshotCommunities):
-        community = np.array(partition.ids)[community]
+        community, ids = np.array(partition.ids)[community], {c: c for c in partition.ids}
     confidence = np.fromiter(partition.confidence.values(), float)[position]
     kept = evenly(len(position), whole_number("max_nodes", max_nodes, 1))
     index = np.lexsort((-confidence, community))[kept]
     shown = [fitted[i] for i in position[index].tolist()]
-    return Members(shown, index, community[index], confidence[index])
+    return Members(shown, index, community[index], confidence[index], ids)

@@ -80,7 +80,7 @@ def draw_communities(
     named = len(xy) <= _NAMED_NODES if with_labels is None else with_labels
     _draw_nodes(ax, xy, members, named)
     if pos is None and not named:
-        _number_communities(ax, xy, members.community)
+        _number_communities(ax, xy, members)
     if legend:
         _draw_legend(ax, members)
     thinned = (
@@ -119,7 +119,7 @@ def _draw_edges(ax: Axes, segments: NDArray) -> None:
 
 
 def _draw_nodes(ax: Axes, xy: NDArray, members: Members, with_labels: bool) -> None:
-    colors = colors_of(members.community)
+    colors = colors_of(members.community, members.ids)
     square_points = ax.bbox.width * ax.bbox.height * (72 / ax.figure.dpi) ** 2
     area = min(120, 2.5 + 0.08 * square_points / len(xy))
     ax.scatter(
@@ -138,14 +138,15 @@ def _draw_nodes(ax: Axes, xy: NDArray, members: Members, with_labels: bool) -> N
         ax.margins(0.1)
 
 
-def _number_communities(ax: Axes, xy: NDArray, community: NDArray) -> None:
+def _number_communities(ax: Axes, xy: NDArray, members: Members) -> None:
     """Write ids on the communities, if they are too many for the legend and few enough to read."""
-    ids = np.unique(community)
+    ids = np.unique(members.community).tolist()
     if _LISTED_COMMUNITIES < len(ids) <= _NUMBERED_COMMUNITIES:
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
         for c in ids:
-            x, y = np.median(xy[community == c], axis=0)
-            ax.text(x, y, str(c), ha="center", va="center", fontsize="x-small", bbox=box)
+            x, y = np.median(xy[members.community == c], axis=0)
+            text = label(members.ids[c])
+            ax.text(x, y, text, ha="center", va="center", fontsize="x-small", bbox=box, **PLAIN)
 
 
 def _shade(colors: ArrayLike, confidence: ArrayLike) -> NDArray:
@@ -160,8 +161,10 @@ def _draw_legend(ax: Axes, members: Members) -> None:
         face = _shade(color, confidence)
         return line([], [], ls="", marker="o", mfc=face, mec=color, label=text)
 
-    ids = np.unique(members.community).tolist()
-    entries = [entry(f"community {c}", community_color(c)) for c in ids[:_LISTED_COMMUNITIES]]
+    ids = [members.ids[c] for c in np.unique(members.community).tolist()]
+    entries = [
+        entry(f"community {label(c)}", community_color(c)) for c in ids[:_LISTED_COMMUNITIES]
+    ]
     if len(ids) > _LISTED_COMMUNITIES:
         entries.append(line([], [], ls="", label=f"and {len(ids) - _LISTED_COMMUNITIES:,} more"))
     entries.append(line([], [], ls="", label=" "))

@@ -23,6 +23,7 @@ DRAWS = [[[0, 0, 1, 1, 1], [0, 0, 0, 1, 1]], [[1, 1, 0, 0, 0], [1, 1, 0, 0, 0]]]
 OF_RESULTS = [
     plot.draw_coassignment,
     plot.draw_communities,
+    plot.draw_community_graph,
     plot.draw_connectivity,
     plot.draw_n_communities,
     plot.draw_trace,
