@@ -149,3 +149,11 @@ def test_overview(run):
     assert len(variables["communities"]) == 4
     assert adjusted_rand_index(variables["communities"], variables["truth"]) > 0.8
     assert 20_000 < Path("overview.png").stat().st_size < 200_000
+
+
+def test_weekly_refit_keeps_ids_and_finds_the_one_move(run):
+    _, output = run("weekly_refit.py")
+    assert "Week 1: size by id {0: 40, 1: 32, 2: 28}" in output
+    assert "Week 8: size by id {2: 49, 0: 39, 1: 33}" in output
+    assert re.findall(r"(\S+) went from (\d) to (\d)", output) == [("sales-7", "0", "1")]
+    assert "The intern is in community 2." in output
