@@ -3,10 +3,12 @@
     python examples/contacts_to_graphml.py primaryschool.csv.gz school.graphml -K 10
 
 Each line of the file, which may be compressed, is `t i j` or `t i j Ci Cj`, separated by spaces or
-tabs: a time in seconds, two people, and their known groups. There is no header.
+tabs: a time in seconds, two people, and their known groups. Only with tabs may these hold spaces.
+There is no header.
 """
 
 import argparse
+from functools import partial
 
 import networkx as nx
 import pandas as pd
@@ -19,7 +21,10 @@ LAYOUT = "Each line must be `t i j` or `t i j Ci Cj`, with spaces or tabs and t 
 
 def read_contacts(path: str) -> pd.DataFrame:
     """Read the file. Ids stay text, so that 007 and 7 are two people."""
-    contacts = pd.read_csv(path, sep=r"\s+", header=None, dtype=str, keep_default_na=False)
+    read = partial(pd.read_csv, path, header=None, dtype=str, keep_default_na=False)
+    tabbed = read(sep="\t", nrows=1).shape[1] in (3, 5)
+    contacts = read(sep="\t" if tabbed else r"\s+").apply(lambda column: column.str.strip())
+    contacts = contacts[(contacts != "").any(axis=1)]
     if contacts.shape[1] not in (3, 5):
         raise ValueError(f"The first line has {contacts.shape[1]} field(s).")
     seconds = pd.to_numeric(contacts[0], errors="coerce")

@@ -1,9 +1,11 @@
 """Read a table with a row for each contact."""
 
+import re
 from collections.abc import Hashable, Iterable
 from itertools import repeat
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
 from .columns import Table, factorize_numbers, fits_numpy
@@ -122,5 +124,13 @@ def _read_weights(table: Table, name: Any) -> Any:
     column = table.column(name)
     if fits_numpy(column) and not column.null_count():
         return column.to_numpy().astype(np.float64, copy=False)
+    if column.dtype == nw.String:
+        # One such cell makes a reader take the whole column for text.
+        for at, text in enumerate(column.to_list()):
+            if isinstance(text, str) and not re.fullmatch(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?", text):
+                raise TypeError(
+                    f"{table.cell(name, at)} has weight {text!r}, which is no number. Correct it, "
+                    "or tell the file's reader how numbers are written, as with decimal=','."
+                )
     # A null is a missing weight, while NaN is refused, and only the objects tell them apart.
     return [None if is_pandas_na(value) else value for value in column.to_list()]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
@@ -143,13 +144,13 @@ def lookalikes(nodes: Sequence[Any], groups: Iterable[np.ndarray] = ()) -> list[
     kinds = set(map(type, nodes))
     if not any(issubclass(kind, str) for kind in kinds):
         return []
-    if kinds == {str} and list(map(str.strip, nodes)) == nodes:
+    if kinds == {str} and _are_bare(nodes):
         return []
     first: dict[str, int] = {}
     pairs = [
         (first[text], at)
         for at, node in enumerate(nodes)
-        if isinstance(node, str) and first.setdefault(text := node.strip(), at) != at
+        if isinstance(node, str) and first.setdefault(text := _as_seen(node), at) != at
     ]
     pairs += [
         (at, first[text])
@@ -167,18 +168,31 @@ def lookalikes(nodes: Sequence[Any], groups: Iterable[np.ndarray] = ()) -> list[
 def refuse_lookalikes(twins: Sequence[Hashable], places: Sequence[str]) -> NoReturn:
     """Say where two `lookalikes` were found, and how to make them one."""
     one, other = (
-        f"{place} has {node!r} ({type(node).__name__})"
+        f"{place} has {node!a} ({type(node).__name__})"
         for node, place in zip(twins, places, strict=True)
     )
     if all(isinstance(node, str) for node in twins):
         raise ValueError(
-            f"Names differ only in the spaces around them: {one} and {other}. Strip the spaces, "
-            "as with .str.strip() on a pandas column or nx.relabel_nodes(G, str.strip)."
+            f"Names differ only in spaces or marks that cannot be seen: {one} and {other}. Clean "
+            "them, as with .str.strip().str.normalize('NFC') on a pandas column or "
+            "nx.relabel_nodes(G, str.strip)."
         )
     raise TypeError(
         f"Nodes differ only in type: {one} and {other}. Convert them to one type, as with "
         ".astype(str) on a pandas column or nx.relabel_nodes(G, str)."
     )
+
+
+def _as_seen(text: str) -> str:
+    """Without the spaces and invisible marks around it, and with accents in one encoding."""
+    return unicodedata.normalize("NFC", text.strip().strip("\0\u200b\ufeff").strip())
+
+
+def _are_bare(texts: Sequence[str]) -> bool:
+    """A quick sign that `_as_seen` would change none of them."""
+    joined = "".join(texts)
+    plain = joined.isprintable() and unicodedata.is_normalized("NFC", joined)
+    return plain and (" " not in joined or list(map(str.strip, texts)) == texts)
 
 
 def _spellings(node: Any) -> list[str]:

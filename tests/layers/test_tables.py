@@ -187,6 +187,12 @@ def test_stray_spaces(lib, column, space):
     assert len(read(lib.DataFrame({c: [*v, space] for c, v in table.items()})).nodes) == 2
 
 
+@pytest.mark.parametrize("twin", ["Zoe\u0308", "\ufeffZoë", "Zoë\0", "Zoë\u200b"])
+def test_differences_that_cannot_be_seen(lib, twin):
+    with pytest.raises(ValueError, match="cannot be seen"):
+        read(lib.DataFrame({"source": ["Zoë"], "target": [twin]}), time=None)
+
+
 def test_a_time_on_a_boundary_starts_its_snapshot(lib):
     stack = read(at_times(lib, [0.1, 0.3, 0.39]), every=0.1)
     assert (stack.times, list(map(len, edges(stack)))) == ([0.1, 0.2, 0.3], [1, 0, 2])
@@ -322,6 +328,7 @@ def test_a_null_weight_is_one():
         ("1,2,0,1", {"weight": "w", "count": True}, ValueError, "not both"),
         ("1,2,0,1 ,,, 1,2,0,inf", {"weight": "w"}, ValueError, "'w', row 2.*finite"),
         ("1,2,0,1.5 1,2,0,NaN", {"weight": "w"}, ValueError, "'w', row 1.*finite"),
+        ("1,2,0,1.5 1,2,0,(2)", {"weight": "w"}, TypeError, r"'w', row 1.*'\(2\)'"),
         ("1,2,0,x", {"weight": "w"}, TypeError, "'w', row 0.*'x'"),
         ("1,x,0,1 2,1,0,1", {}, TypeError, r"'source' has 1 \(int\).*'target' has '1' \(str\)"),
         ("1,2,0,1", {"nodes": ["1"]}, TypeError, r"nodes has '1' \(str\)"),

@@ -92,6 +92,12 @@ def test_contacts_to_graphml(run, line, with_groups):
     assert G.nodes["012"].get("known_group") == ("<1&" if with_groups else None)
 
 
+def test_names_between_tabs_may_hold_spaces(run):
+    Path("contacts.tsv").write_text("20\tAnn Lee\tBob Ray \n\t\t\n")
+    run("contacts_to_graphml.py", "contacts.tsv", "out.graphml")
+    assert list(nx.read_graphml("out.graphml").edges) == [("Ann Lee", "Bob Ray")]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
