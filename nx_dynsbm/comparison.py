@@ -65,7 +65,7 @@ def compare_models(
     graphs : iterable, mapping, graph or LayerStack
         As in `dynamic_sbm_communities`.
     models : iterable of str or model object, optional
-        By default the four named models.
+        By default the four named models, or the two Poisson ones if any weight is negative.
     K : int, optional
         The number of communities. By default each model infers its own.
     seed : int, random state or Generator, optional
@@ -91,10 +91,10 @@ def compare_models(
     """
     if isinstance(models, str | Model):
         raise TypeError(f"models must be a list of models, such as [{models!r}, 'bernoulli'].")
-    candidates = list(MODELS if models is None else models)
+    stack, rng = LayerStack.from_graphs(graphs), np.random.default_rng(seed_sequence(seed))
+    candidates = list(MODELS[: 2 if stack.signed else 4] if models is None else models)
     if not (objects := list(map(as_model, candidates))):
         raise ValueError("There are no models to compare. Leave models out for all four.")
-    stack, rng = LayerStack.from_graphs(graphs), np.random.default_rng(seed_sequence(seed))
     totals = np.zeros((len(objects), 2))
     for fold in hold_out(stack, rng):
         number = int(rng.integers(2**32))

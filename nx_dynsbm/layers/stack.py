@@ -258,6 +258,11 @@ class LayerStack:
         """
         return self._attributes.by_node()
 
+    @property
+    def signed(self) -> bool:
+        """Whether any weight is negative."""
+        return self.weights is not None and bool((self.weights < 0).any())
+
     def edges(self) -> Edges:
         """The layer, source, target and weight of every stored edge, sorted in that order."""
         layer = np.arange(len(self), dtype=np.int32).repeat(np.diff(self.indptr[self.layer_start]))

@@ -29,3 +29,10 @@ class Choices(NamedTuple):
     def as_settings(self) -> dict[str, Any]:
         """The same as plain numbers and lists."""
         return {name: np.asarray(value).tolist() for name, value in self._asdict().items()}
+
+    @classmethod
+    def from_settings(cls, chosen: dict[str, Any]) -> "Choices":
+        """Undo `as_settings`. A value that an earlier release did not choose takes its default."""
+        known = {name: chosen[name] for name in cls._fields if name in chosen}
+        arrays = {name: np.array(v, np.float64) for name, v in known.items() if type(v) is list}
+        return cls(**known | arrays)

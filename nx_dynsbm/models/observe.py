@@ -41,7 +41,8 @@ class Ties:
         self.ends = source[self.edges], target[self.edges]
         keys, sums = merge(pack(*self.ends), weights)
         self.source, self.target = major_of(keys).astype(np.int32), minor_of(keys)
-        self.sums = np.ones(len(keys)) if sums is None else _rounded(sums / np.median(sums))
+        self.median = 1.0 if sums is None or not len(sums) else float(np.median(sums))
+        self.sums = np.ones(len(keys)) if sums is None else _rounded(sums / self.median)
         """Each pair's weight over all layers, in medians."""
 
     @cached_property
@@ -99,8 +100,7 @@ class Observed:
     def __init__(self, stack: LayerStack, units: Values, sides: NDArray[np.bool_] | None) -> None:
         self.stack, self.sides = stack, sides
         self.friends = Ties(stack, units)
-        signed = stack.weights is not None and (stack.weights < 0).any()
-        self.foes = Ties(stack, units, -1) if signed else None
+        self.foes = Ties(stack, units, -1) if stack.signed else None
         self.oriented = stack.directed or sides is not None
 
     def network(self, choices: Choices) -> Network:
@@ -155,8 +155,8 @@ class Observed:
         return sparse.csr_array((share, ends), shape=(self.friends.n, sides * len(volume)))
 
 
-def trials_network(stack: LayerStack, turnover: bool) -> Network:
-    """A stack as the Bernoulli models read it: links, and exposures that count trials."""
+def require_unsigned(stack: LayerStack) -> None:
+    """Refuse negative weights on behalf of the Bernoulli models."""
     if stack.weights is not None and (stack.weights < 0).any():
         layer, source, target, _ = stack.edges()
         at = int(np.argmax(stack.weights < 0))
@@ -166,6 +166,11 @@ def trials_network(stack: LayerStack, turnover: bool) -> Network:
             "the Bernoulli models cannot use. Choose model='assortative' or 'degree_corrected', "
             "or clip the weights at 0."
         )
+
+
+def trials_network(stack: LayerStack, turnover: bool) -> Network:
+    """A stack as the Bernoulli models read it: links, and exposures that count trials."""
+    require_unsigned(stack)
     n, sides = len(stack.nodes), 1 + stack.directed
     if turnover:
         listed = np.ones(len(stack.present)), stack.present, stack.layer_start

@@ -4,9 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ..layers import LayerStack
 from ..layers.pairs import major_of, minor_of, pack
+from ..models import observe
+from ..models.choices import Choices
+from ..models.observe import require_unsigned
 from ..posterior import Posterior
 
 
@@ -31,38 +35,63 @@ def find_ties(
     stack: LayerStack, new: NDArray[np.bool_], posterior: Posterior, chosen: dict[str, Any]
 ) -> Ties:
     """Sum the edges of the `new` nodes over the snapshots."""
-    layer, source, target, weight = stack.edges()
-    kept = new[source] | new[target]
-    layer, source, target = layer[kept], source[kept], target[kept]
-    weight = np.ones(len(layer)) if weight is None else weight[kept]
-    nothing = np.zeros(len(weight))
-    links, enmity = 1.0 * (weight > 0), nothing
-    if weighted := posterior._samples.poisson:
-        unit, worth, nats = _layer_choices(stack, posterior.stack, chosen)[:, layer]
-        links, enmity = worth * weight.clip(0) / unit, nats * (-weight).clip(0) / unit
+    if posterior._samples.poisson:
+        fitted = Choices.from_settings(chosen)
+        choices = _choices_for(stack, posterior.stack, fitted)
+        links, enmity = (
+            _weighed(stack, choices, posterior.stack, fitted, sign) for sign in (1, -1)
+        )
+        # A dispersion below 1 comes of nodes that link to most of their community. A new node may
+        # have one link, which is no surer than a Poisson count.
+        links = links / max(choices.dispersion, 1)
+    else:
+        require_unsigned(stack)
+        links, enmity = stack.summed(weighted=False), sparse.csr_array((len(new), len(new)))
+        links = links if stack.directed else sparse.triu(links, format="csr")
+    sides = [links, links.T] if stack.directed else [links + links.T, enmity * 0]
+    parts = [matrix.tocsr()[new].tocoo() for matrix in (*sides, enmity + enmity.T)]
+    keys = np.concatenate([pack(part.row, part.col) for part in parts])
+    pairs, pair = np.unique(keys, return_inverse=True)
+    amounts = np.zeros((len(pairs), 3))
+    column = np.arange(3).repeat([part.nnz for part in parts])
+    amounts[pair, column] = np.concatenate([part.data for part in parts])
+    return Ties(np.flatnonzero(new)[major_of(pairs)], minor_of(pairs), *_kinds(amounts))
 
-    ends = np.concatenate([pack(source, target), pack(target, source)])
-    own = np.flatnonzero(new[major_of(ends)])
-    pairs, pair = np.unique(ends[own], return_inverse=True)
-    back = links if stack.directed else nothing
-    columns = (links, links - back), (nothing, back), (enmity, enmity)
-    amounts = np.empty((len(pairs), 3))
-    amounts.T[:] = [np.bincount(pair, np.concatenate(column)[own]) for column in columns]
-    if weighted:
-        summed = amounts[:, :2]
-        summed[:] = (summed > 0) * summed ** chosen["weight_power"] / chosen["dispersion"]
-    return Ties(major_of(pairs), minor_of(pairs), *_kinds(amounts))
+
+def _weighed(
+    stack: LayerStack, choices: Choices, fitted_stack: LayerStack, fitted: Choices, sign: int
+) -> sparse.csr_array:
+    """The pairs of one sign, measured in the fit's median and not in their own."""
+    n = len(stack.nodes)
+    if not (stack.signed if sign < 0 else len(stack.indices)):
+        return sparse.csr_array((n, n))
+    ties = _pairs(stack, choices, sign)
+    if not len(ties.sums):
+        return sparse.csr_array((n, n))
+    ties.sums = ties.sums * ties.median / _pairs(fitted_stack, fitted, sign).median
+    weights = choices.layer_weights if sign > 0 else choices.negative_weights
+    return ties.matrix(ties.by_pair(choices, weights), symmetric=False)
 
 
-def _layer_choices(stack: LayerStack, fitted: LayerStack, chosen: dict) -> NDArray[np.float64]:
-    """The unit, weight and negative weight of each layer: its namesake's, or a typical layer's."""
-    names = "layer_units", "layer_weights", "negative_weights"
-    table = np.array([chosen[name] for name in names], np.float64)
-    signed = table[2, table[2] > 0]
-    typical = np.median(table[0]), 1, np.median(signed) if len(signed) else 0
-    alike = (stack.timed and fitted.timed) or stack.times == fitted.times
-    layer_of = {time: layer for layer, time in enumerate(fitted.times) if alike}
-    return np.column_stack([table, typical])[:, [layer_of.get(time, -1) for time in stack.times]]
+def _pairs(stack: LayerStack, choices: Choices, sign: int) -> observe.Ties:
+    counts = choices.layer_weights + choices.negative_weights > 0
+    return observe.Ties(stack, np.where(counts, choices.layer_units, np.inf), sign)
+
+
+def _choices_for(stack: LayerStack, fitted_stack: LayerStack, fitted: Choices) -> Choices:
+    """Let each layer count as its namesake in the fit did, or else as a typical layer."""
+    alike = (stack.timed and fitted_stack.timed) or stack.times == fitted_stack.times
+    layer_of = {time: layer for layer, time in enumerate(fitted_stack.times) if alike}
+    layers = [layer_of.get(time, -1) for time in stack.times]
+
+    def extended(values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.append(values, np.median(values[values > 0]) if values.any() else 0)[layers]
+
+    return fitted._replace(
+        layer_units=extended(fitted.layer_units),
+        layer_weights=extended(fitted.layer_weights),
+        negative_weights=extended(fitted.negative_weights),
+    )
 
 
 def _kinds(amounts: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

@@ -99,8 +99,8 @@ def draw_connectivity(communities: Communities, *, ax: "Axes | None" = None) -> 
     kept = evenly(len(posterior.sampled), _DRAWN_RATES)
     ax, rates = axes(ax), posterior._connectivity_of(kept)
     norm = import_extra("matplotlib.colors").PowerNorm(0.5, 0.9 * rates.min(), rates.max())
-    shown, ids = np.take(posterior.sampled, kept), dict(enumerate(communities.ids))
-    _heat_map(ax, rates, shown, ids, "posterior mean rate", norm=norm)
+    drawn, ids = np.take(posterior.sampled, kept), dict(enumerate(communities.ids))
+    _heat_map(ax, rates, drawn, ids, "posterior mean rate", norm=norm)
     if len(rates) <= _WRITTEN_RATES:
         for (row, column), rate in np.ndenumerate(rates):
             color = "white" if norm(rate) > 0.6 else "black"

@@ -101,9 +101,8 @@ def _report(stack: LayerStack, settings: dict[str, Any], members: str, found: li
 
 
 def _data(stack: LayerStack) -> str:
-    signed = stack.weights is not None and bool((stack.weights < 0).any())
     kind = "directed" if stack.directed else "undirected"
-    kind += " signed" if signed else " weighted" * (stack.weights is not None)
+    kind += " signed" if stack.signed else " weighted" * (stack.weights is not None)
     return (
         f"{count(len(stack), 'snapshot', 'snapshots')} with "
         f"{count(len(stack.nodes), 'node', 'nodes')} and "
@@ -126,10 +125,13 @@ def _observation(stack: LayerStack, settings: dict[str, Any]) -> Iterable[str]:
     if chosen["two_modes"]:
         yield "The network was treated as bipartite."
     if "dispersion" in settings["model_fields"]:
-        yield (
-            f"Edge weights were raised to the power {chosen['weight_power']:.2g}, and the "
-            f"log-likelihood was divided by a dispersion of {chosen['dispersion']:.3g}."
-        )
+        cap, power = chosen.get("weight_cap"), chosen["weight_power"]
+        if cap or power != 1:
+            capped = f"capped at {cap:.3g} times the median and " if cap else ""
+            yield f"A pair's summed weight was {capped}raised to the power {power:.2g}."
+        if chosen.get("hub_power"):
+            yield "The links of hubs were lightened."
+        yield f"The log-likelihood was divided by a dispersion of {chosen['dispersion']:.3g}."
 
 
 def _certainty(confidence: NDArray, units: str, diagnostics: Diagnostics) -> Iterable[str]:

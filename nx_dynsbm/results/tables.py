@@ -28,7 +28,7 @@ def layer_columns(stack: LayerStack, labels: NDArray, chosen: dict[str, Any]) ->
         "expected_inside": _share((sent * received).sum(axis=1), total**2),
         "weight": chosen["layer_weights"],
     }
-    if stack.weights is not None and (stack.weights < 0).any():
+    if stack.signed:
         columns["negative_weight"] = chosen["negative_weights"]
     return columns
 

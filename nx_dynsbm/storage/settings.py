@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..models import as_model
+from ..models.choices import Choices
 from .archive import Archive, require
 
 _NUMBER = int, float
@@ -33,6 +34,7 @@ _CHOSEN: dict[str, tuple[type, ...]] = {
     "weight_power": _NUMBER,
     "dispersion": _NUMBER,
 }
+_PER_LAYER = "layer_units", "layer_weights", "negative_weights"
 
 
 def restore_settings(archive: Archive, layers: int, shape: tuple[int, ...]) -> dict[str, Any]:
@@ -45,12 +47,14 @@ def restore_settings(archive: Archive, layers: int, shape: tuple[int, ...]) -> d
     require(isinstance(settings.get("init", ""), str), "its setting 'init' is of the wrong type")
     k = settings["K"]
     require(settings["warmup"] >= 0 and (k is None or k > 0), "its settings are out of range")
-    for name in "layer_units", "layer_weights", "negative_weights":
+    for name in _PER_LAYER:
         usable = all(type(value) in _NUMBER and 0 <= value < math.inf for value in chosen[name])
         require(usable and len(chosen[name]) == layers, f"its {name} do not fit its layers")
     positive = *chosen["layer_units"], chosen["dispersion"], sum(chosen["layer_weights"])
     usable = all(0 < value < math.inf for value in positive)
-    require(usable and 0 <= chosen["weight_power"] < math.inf, "a chosen value is out of range")
+    scalars = Choices.from_settings(chosen)[len(_PER_LAYER) :]
+    usable &= all(isinstance(value, _NUMBER) and 0 <= value < math.inf for value in scalars)
+    require(usable, "a chosen value is out of range")
     return settings
 
 

@@ -61,6 +61,13 @@ def test_all_four_by_default_and_the_same_for_the_same_seed(monkeypatch):
     assert compare_models(G, [rows[2].model], seed=3) == [rows[2]]
 
 
+def test_signed_networks_leave_the_bernoulli_models_out(monkeypatch):
+    monkeypatch.setattr(comparison, "_ENOUGH_LINKED_PAIRS", 1)
+    G = nx.complete_graph(20)
+    nx.set_edge_attributes(G, {(u, v): 1 if u % 2 == v % 2 else -1 for u, v in G.edges}, "weight")
+    assert {row.model for row in compare_models(G, seed=1)} == {"assortative", "degree_corrected"}
+
+
 @pytest.mark.parametrize(
     ("size", "models", "error", "message"),
     [

@@ -37,7 +37,7 @@ def test_a_loaded_result_places_held_out_nodes(model, directed, turnover, tmp_pa
 
 @pytest.mark.parametrize("model", ["assortative", "degree_corrected", "bernoulli"])
 def test_confidence_is_calibrated(model):
-    graphs, truth = generators.mixing_partition_snapshots(3000, 3, 3, 0.55, 4, seed=1)
+    graphs, truth = generators.mixing_partition_snapshots(3000, 3, 3, 0.55, 8, seed=1)
     new = range(0, 3000, 3)
     fit = dynamic_sbm_communities(without(graphs, new), 3, model=model, draws=50, seed=1)
     assigned = fit.assign(graphs[:1])
@@ -96,6 +96,32 @@ def test_weights_count_and_a_tie_is_a_toss(cliques):
     assigned = cliques.assign(G)
     assert assigned.community_id["a"] == "left"
     assert assigned.confidence["b"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_enemies_tell_a_node_where_it_is_not():
+    G = nx.complete_graph(30)
+    nx.set_edge_attributes(G, {(u, v): 1 if u % 2 == v % 2 else -1 for u, v in G.edges}, "weight")
+    fit = dynamic_sbm_communities(G, seed=1)
+    newcomers = nx.Graph()
+    newcomers.add_weighted_edges_from([("a", 0, -1), ("a", 2, -1), ("a", 4, -1), ("b", "a", -1)])
+    assigned = fit.assign(newcomers)
+    assert [assigned.community_id[v] for v in "ab"] == [fit.community_id[v] for v in (1, 0)]
+    assert assigned.confidence["a"] > 0.8
+    with pytest.raises(ValueError, match="negative weight"):
+        dynamic_sbm_communities(nx.path_graph(5), model="bernoulli").assign(newcomers)
+
+
+def test_layers_and_units_count_as_in_the_fit():
+    G = nx.barbell_graph(20, 0)
+    nx.set_edge_attributes(G, 1000, "weight")
+    fit = dynamic_sbm_communities({"real": G, "noise": G}, layer_weights=[1, 0], seed=1)
+
+    def tie(weight, *others):
+        return nx.Graph([("new", v, {"weight": weight}) for v in others])
+
+    assigned = fit.assign({"noise": tie(1000, 1, 2, 3), "real": tie(1000, 30)})
+    assert assigned.community_id["new"] == fit.community_id[30]
+    assert fit.assign(tie(10, 30)).confidence["new"] < 0.6 < assigned.confidence["new"]
 
 
 def test_no_new_nodes_or_no_fitted_ones(cliques):

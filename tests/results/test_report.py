@@ -30,6 +30,7 @@ def test_a_summary_tells_what_was_given_and_what_was_left_out():
     ).summary()
     for words in "alpha=10", "a given partition", "of 2 nodes were given", "1 node was alone":
         assert words in text
+    assert "given weights of 0.50 to 2.50" in text
 
 
 def test_a_summary_counts_moves_and_events():
