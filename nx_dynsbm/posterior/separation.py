@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from .._jit import kernel
 from ..layers.pairs import offsets
@@ -17,7 +16,7 @@ def tie_components(components: NDArray[np.int64], fixed: NDArray[np.int64] | Non
         count, known = int(components.max()) + 1, fixed >= 0
         ties = np.ones(known.sum()), (components[known], count + fixed[known])
         graph = sparse.csr_array(ties, (count + int(fixed.max()) + 1,) * 2)
-        components = connected_components(graph, directed=False)[1][components]
+        components = sparse.csgraph.connected_components(graph, directed=False)[1][components]
     return (np.cumsum(np.bincount(components) > 0) - 1)[components]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -11,6 +11,12 @@ from numpy.typing import NDArray
 from ..layers import vertex_names
 from ..layers.forms import is_igraph
 from .partition import Partition
+
+if TYPE_CHECKING:
+    from .communities import Communities
+    from .evolving import SnapshotCommunities
+
+    Sampled: TypeAlias = Communities | SnapshotCommunities
 
 
 def locate(partition: Partition, graph: Any, node_key: str | None) -> NDArray[np.intp]:
@@ -26,7 +32,7 @@ def locate(partition: Partition, graph: Any, node_key: str | None) -> NDArray[np
 
 
 def annotate(
-    targets: Iterable[tuple[Partition, Any]],
+    targets: Iterable[tuple["Sampled", Any]],
     node_key: str | None,
     prefix: str,
     extra: dict[str, Any],
@@ -66,7 +72,7 @@ def require_own_attributes(graphs: Iterable[tuple[Hashable, Any]]) -> None:
 
 
 def _write_networkx(
-    partition: Partition, G: nx.Graph, positions: NDArray, on_nodes: dict[str, list], on_edges: str
+    partition: "Sampled", G: nx.Graph, positions: NDArray, on_nodes: dict[str, list], on_edges: str
 ) -> None:
     ends: list[Hashable] = []
     stores = []
@@ -82,7 +88,7 @@ def _write_networkx(
 
 
 def _write_igraph(
-    partition: Partition, g: Any, positions: NDArray, on_nodes: dict[str, list], on_edges: str
+    partition: "Sampled", g: Any, positions: NDArray, on_nodes: dict[str, list], on_edges: str
 ) -> None:
     ends = np.fromiter(chain.from_iterable(g.get_edgelist()), np.intp, 2 * g.ecount())
     g.es[on_edges] = partition._coassignment(*positions[ends].reshape(-1, 2).T).tolist()

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..layers import LayerStack
 from ..placement import NEW, place_new_nodes
-from ..posterior import Posterior, Summary
+from ..posterior import Posterior
 from .partition import Partition
 
 
@@ -26,8 +27,11 @@ class AssignedCommunities(Partition):
         The probability of each node's community, given the fit.
     """
 
-    def __init__(self, nodes: list[Hashable], summary: Summary, ids: Sequence[Hashable]) -> None:
-        super().__init__(nodes, summary, 0, "the assigned graphs")
+    def __init__(
+        self, nodes: list[Hashable], labels: NDArray, confidence: NDArray, ids: Sequence[Hashable]
+    ) -> None:
+        super().__init__(nodes, labels, "the assigned graphs")
+        self._confidence = confidence
         self.ids = [ids[label] for label in self._ids.tolist()]
 
 
@@ -45,8 +49,7 @@ def assign(
     if (labels == NEW).any():
         place_new_nodes(posterior, settings["chosen"], stack, labels, confidence)
     fresh = range(next_id, next_id + int(labels.max(initial=0)) + 1 - len(ids))
-    summary = fit._replace(labels=labels, confidence=confidence)
-    return AssignedCommunities(stack.nodes, summary, [*ids, *fresh])
+    return AssignedCommunities(stack.nodes, labels, confidence, [*ids, *fresh])
 
 
 def _read(graphs: Any, fitted: LayerStack, weight: Hashable | None) -> LayerStack:

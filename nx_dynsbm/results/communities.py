@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._checks import whole_number
 from .._extras import import_extra
 from ..layers import snapshots_of
 from ..layers.forms import is_igraph
@@ -16,6 +17,7 @@ from ..storage.archive import FilePath
 from . import tables
 from .annotation import annotate, locate
 from .assigning import AssignedCommunities, assign
+from .hierarchy import Hierarchy
 from .partition import Partition
 from .record import Record
 from .report import describe_communities
@@ -40,18 +42,80 @@ class Communities(Partition):
         The posterior probability of each node's community.
     posterior : Posterior
         Draws, co-assignment, rates, predictions and diagnostics.
+    levels : list of Communities
+        Finer and coarser partitions, nested.
     settings : dict
         What decided the result, ready for JSON: the arguments under their own names, with a
         ``seed`` that replays the fit, then ``model_fields``, ``version``, and under ``chosen``
         the values that were chosen from the data.
     """
 
-    def __init__(self, record: Record, posterior: Posterior | None = None) -> None:
-        posterior = posterior or record.posterior()
-        super().__init__(posterior.nodes, posterior.summary, 0, "any of the fitted snapshots")
-        self.posterior, self.settings = posterior, record.settings
-        self.ids, self._next_id = list(record.ids), record.next_id
-        self._record = record
+    def __init__(
+        self, record: Record, posterior: Posterior | None = None, hierarchy: Hierarchy | None = None
+    ) -> None:
+        labels = record.labels if record.level is None else record.level
+        super().__init__(record.stack.nodes, labels, "any of the fitted snapshots")
+        self.settings, self._record = record.settings, record
+        self.ids, self._next_id = record.level_ids()
+        self._hierarchy = hierarchy or Hierarchy(record._replace(level=None))
+        if posterior is not None:
+            self.posterior = posterior
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """Draws, co-assignment, rates, predictions and diagnostics, all at this level."""
+        return self._hierarchy.posterior(self._labels)
+
+    @cached_property
+    def levels(self) -> list["Communities"]:
+        """At most 12 nested partitions, from finest to coarsest. This result is one of them.
+
+        A coarser level's draws are the fit's, with communities joined. A finer level's come from
+        a further fit inside each community, which runs on first use.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> from nx_dynsbm import dynamic_sbm_communities
+        >>> communities = dynamic_sbm_communities(nx.ring_of_cliques(4, 8), seed=1)
+        >>> [len(level) for level in communities.levels]
+        [4, 3, 2]
+        """
+        return list(map(self._at, self._hierarchy.levels(self._labels)))
+
+    def coarsen(self, K: int | None = None, *, min_size: int | None = None) -> "Communities":
+        """Join communities along the tree of `levels`, and return the result at that level.
+
+        Parameters
+        ----------
+        K : int, optional
+            The number of communities, up to this result's own. Components of the network are
+            joined only when nothing else is left to join, and the smallest first.
+        min_size : int, optional
+            Smaller communities are joined to the linked neighbour with which they have the highest
+            rate. One with no links to others stays as it is. With `K`, this comes second.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> from nx_dynsbm import dynamic_sbm_communities
+        >>> communities = dynamic_sbm_communities(nx.ring_of_cliques(4, 8), seed=1)
+        >>> len(communities.coarsen(3)), min(map(len, communities.coarsen(min_size=10))) >= 10
+        (3, True)
+        """
+        if K is None and min_size is None:
+            raise TypeError("coarsen needs K or min_size. `levels` lists ready-made choices.")
+        labels = self._labels
+        if K is not None:
+            if whole_number("K", K, 1) > len(self):
+                raise ValueError(
+                    f"K is {K}, but there are only {len(self)} communities to join. "
+                    "`levels[0]` is the finest level, and can be coarsened too."
+                )
+            labels = self._hierarchy.cut(labels, int(K))
+        if min_size is not None:
+            labels = self._hierarchy.without_small(labels, whole_number("min_size", min_size, 1))
+        return self._at(labels)
 
     @cached_property
     def graph(self) -> nx.Graph:
@@ -59,7 +123,7 @@ class Communities(Partition):
 
         An edge's ``weight`` is summed over snapshots, and nodes keep the user's attributes.
         """
-        stack = self.posterior.stack
+        stack = self._record.stack
         G = nx.DiGraph() if stack.directed else nx.Graph()
         G.add_nodes_from((node, stack.node_attributes.get(node, {})) for node in stack.nodes)
         self.annotate(G)
@@ -99,7 +163,7 @@ class Communities(Partition):
             extra["coassignment_matrix"] = self.posterior.coassignment_matrix()
             extra["coassignment_nodes"] = list(self.posterior.nodes)
         targets = ((self, graph) for _, graph in snapshots_of(graphs))
-        annotate(targets, self.posterior.stack.node_key, prefix, extra)
+        annotate(targets, self._record.stack.node_key, prefix, extra)
 
     def restrict(self, G: Any) -> list[set[Any]]:
         """Return the partition of the nodes of `G` alone, in this order, without empty sets.
@@ -109,7 +173,7 @@ class Communities(Partition):
         networkx.NodeNotFound
             If `G` has a node that was not fitted.
         """
-        positions = locate(self, G, self.posterior.stack.node_key)
+        positions = locate(self, G, self._record.stack.node_key)
         groups: dict[int, set[Any]] = {}
         for position, label in zip(
             positions.tolist(), self._labels[positions].tolist(), strict=True
@@ -170,7 +234,7 @@ class Communities(Partition):
                 f"g must be an igraph.Graph, not {type(g).__name__}. "
                 "igraph.Graph.from_networkx converts a NetworkX graph."
             )
-        positions = locate(self, g, self.posterior.stack.node_key)
+        positions = locate(self, g, self._record.stack.node_key)
         return igraph.VertexClustering(g, self._labels[positions].tolist())
 
     def to_pandas(self, rows: str = "nodes") -> Any:
@@ -182,7 +246,8 @@ class Communities(Partition):
             "nodes" has ``node``, ``community``, ``confidence`` and ``community_id``.
 
             "communities" has ``community``, ``community_id``, ``size``, ``inside``,
-            ``expected_inside`` and the mean ``confidence``.
+            ``expected_inside``, the mean ``confidence``, and ``parent``, which is the index in the
+            next of `levels`, and is missing in the last.
 
             "layers" has ``time``, ``edges``, ``inside``, ``expected_inside``, ``weight``, and
             ``negative_weight`` if any layer is signed.
@@ -193,7 +258,7 @@ class Communities(Partition):
         if rows not in ("nodes", "communities", "layers"):
             raise ValueError(f"rows must be 'nodes', 'communities' or 'layers', not {rows!r}.")
         pandas = import_extra("pandas")
-        stack, labels, chosen = self.posterior.stack, self._labels, self.settings["chosen"]
+        stack, labels, chosen = self._record.stack, self._labels, self.settings["chosen"]
         if rows == "layers":
             return pandas.DataFrame(tables.layer_columns(stack, labels, chosen))
         ids = tables.exact_column(pandas, self.ids)
@@ -212,8 +277,19 @@ class Communities(Partition):
                 "size": sizes,
                 **tables.community_columns(stack, labels, chosen),
                 "confidence": np.bincount(labels, self._confidence) / sizes,
+                "parent": pandas.array(self._hierarchy.parents(labels), "Int64"),
             }
         return pandas.DataFrame(columns)
+
+    @property
+    def _confidence(self) -> NDArray[np.float64]:  # type: ignore[override]
+        return self.posterior.summary.confidence
+
+    def _at(self, labels: NDArray[np.int32]) -> "Communities":
+        if np.array_equal(labels, self._labels):
+            return self
+        level = None if np.array_equal(labels, self._record.labels) else labels
+        return Communities(self._record._replace(level=level), hierarchy=self._hierarchy)
 
     def _coassignment(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray:
         return self.posterior._of_pairs(first, second)

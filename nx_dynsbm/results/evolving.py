@@ -54,12 +54,20 @@ class SnapshotCommunities(Partition):
         self.time = stack.times[layer]
         start, end = stack.layer_start[layer : layer + 2].tolist()
         nodes = list(map(stack.nodes.__getitem__, stack.present[start:end].tolist()))
-        super().__init__(nodes, summary, start, f"the fitted snapshot {self.time!r}")
+        super().__init__(nodes, summary.labels[start:end], f"the fitted snapshot {self.time!r}")
+        self._confidence, self._runs, self._start = (
+            summary.confidence[start:end],
+            summary.runs,
+            start,
+        )
         self.ids: list[int] = self._ids.tolist()
 
     def coassignment(self, u: Hashable, v: Hashable) -> float:
         """Return the probability that nodes `u` and `v` share a community at this time."""
         return float(self._coassignment(self._positions.of([u]), self._positions.of([v]))[0])
+
+    def _coassignment(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray:
+        return coassignment.of_pairs(self._runs, first + self._start, second + self._start)
 
     def _headline(self) -> str:
         if not self._nodes:

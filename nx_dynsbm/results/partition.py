@@ -8,31 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..posterior import Summary, coassignment
 from ..posterior.lookup import Positions
 from . import display
 
 
 class Partition(list[set[Any]]):
-    """The communities of a span of a summary's units, largest first."""
+    """The communities of some nodes, largest first. Subclasses say how sure they are."""
 
     ids: list[Any]
+    _confidence: NDArray[np.float64]
 
-    def __init__(
-        self, nodes: list[Hashable], summary: Summary, first_unit: int, place: str
-    ) -> None:
-        self._nodes, self._summary = nodes, summary
-        self._first_unit, self._place = first_unit, place
-        span = slice(first_unit, first_unit + len(nodes))
-        self._labels, self._confidence = summary.labels[span], summary.confidence[span]
-
+    def __init__(self, nodes: list[Hashable], labels: NDArray[np.int32], place: str) -> None:
+        self._nodes, self._labels, self._place = nodes, labels, place
         sizes = np.bincount(self._labels)
         order = np.argsort(-sizes, kind="stable")
         self._ids = order[: np.count_nonzero(sizes)]
-        # Narrow labels sort in linear time.
-        self._index = np.argsort(order).astype(np.int16 if len(order) <= 2**15 else np.int32)[
-            self._labels
-        ]
+        narrow = np.int16 if len(order) <= 2**15 else np.int32  # int16 sorts in linear time.
+        self._index = np.argsort(order).astype(narrow)[self._labels]
         members = map(nodes.__getitem__, np.argsort(self._index, kind="stable").tolist())
         super().__init__(set(islice(members, size)) for size in sizes[self._ids].tolist())
 
@@ -76,7 +68,3 @@ class Partition(list[set[Any]]):
     @cached_property
     def _positions(self) -> Positions:
         return Positions(self._nodes, self._place)
-
-    def _coassignment(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray:
-        offset = self._first_unit
-        return coassignment.of_pairs(self._summary.runs, first + offset, second + offset)

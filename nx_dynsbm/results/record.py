@@ -10,6 +10,7 @@ from ..layers import LayerStack
 from ..posterior import Posterior, Summary, summarise
 from ..posterior.strays import Strays
 from ..sampler.samples import Samples
+from .ids import Named, inherit_ids
 
 
 class Record(NamedTuple):
@@ -30,6 +31,20 @@ class Record(NamedTuple):
     settings: dict[str, Any]
     level: NDArray[np.int32] | None = None
     """The partition of the level that this record stands for, if it is not the returned one."""
+
+    def level_ids(self) -> tuple[list[Hashable], int]:
+        """Return the ids of this record's level, and their counter.
+
+        Another level inherits the returned partition's ids, unless those are only its indices.
+        """
+        if self.level is None:
+            return list(self.ids), self.next_id
+        if self.fixed is None and self.ids == list(range(self.next_id)):
+            return inherit_ids(self.level, [])
+        sources = [Named(self.labels, self.ids)]
+        if self.fixed is not None:
+            sources.insert(0, Named(np.where(self.fixed < 0, -1, self.labels), self.ids))
+        return inherit_ids(self.level, sources, self.next_id)
 
     def posterior(self, summary: Summary | None = None) -> Posterior:
         """Return the posterior of the returned partition. `summary` spares aligning the draws."""

@@ -1,0 +1,95 @@
+"""The draws at a coarser level: each community of a draw joins the group that holds most of it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._jit import kernel
+from ..._memory import require_memory
+from ...layers.pairs import offsets
+from ...sampler.samples import Samples
+from ..parameters import shares_one_rate
+from ..runs import flatten
+from .rates import Network, draw_rates
+
+
+def pinned_nodes(fixed: NDArray[np.int64] | None) -> NDArray[np.intp] | None:
+    """Return one node for each fixed label."""
+    if fixed is None:
+        return None
+    labels, first = np.unique(fixed, return_index=True)
+    return first[labels >= 0]
+
+
+def join_draws(
+    samples: Samples,
+    groups: Sequence[NDArray[np.integer]],
+    network: Network,
+    pinned: NDArray[np.integer] | None = None,
+) -> Samples:
+    """Divide the draws evenly among the partitions in `groups`, and join each share by its own.
+
+    The nodes that are `pinned` take their communities into their own groups.
+    """
+    draws = np.ascontiguousarray(flatten(samples.labels))
+    count, width = len(draws), max(int(group.max()) for group in groups) + 1
+    require_memory(2.0 * draws.size, "The draws of this level", "Ask for fewer draws.")
+    joined, sizes = np.empty_like(draws), np.zeros((count, width), np.int64)
+    scratch = np.zeros((3, int(draws.max()) + 1), np.int64)
+    pinned = np.empty(0, np.int64) if pinned is None else pinned.astype(np.int64)
+    # The rates only describe the level, so their stream need not follow the fit's seed.
+    rng, rates = np.random.default_rng(0), []
+    bounds = pairwise((np.arange(len(groups) + 1) * count // len(groups)).tolist())
+    for group, (first, end) in zip(groups, bounds, strict=True):
+        span, group = slice(first, end), group.astype(np.int16)
+        members, start = np.argsort(group, kind="stable").astype(np.uint32), offsets(group, width)
+        slots = draws[span].view(np.uint16)
+        _join(slots, group, members, start, pinned, scratch, joined[span], sizes[span])
+        rates.append(
+            draw_rates(network, group, (end - first, width), shares_one_rate(samples), rng)
+        )
+    inside, between = (np.concatenate(part, dtype=np.float32) for part in zip(*rates, strict=True))
+    shares = rng.standard_gamma(sizes + 1.0, dtype=np.float32) * (sizes > 0)
+    shape = samples.labels.shape[:2]
+    filled = np.count_nonzero(sizes, axis=1).reshape(shape).astype(np.float64)
+    return samples._replace(
+        labels=joined.reshape(samples.labels.shape),
+        inside=inside.reshape(*shape, width),
+        between=between.reshape(*shape, *between.shape[1:]),
+        shares=(shares / shares.sum(axis=1, keepdims=True)).reshape(*shape, width),
+        traces=samples.traces | {"n_communities": filled},
+    )
+
+
+@kernel
+def _join(
+    draws: NDArray,
+    group: NDArray,
+    members: NDArray,
+    start: NDArray,
+    pinned: NDArray,
+    scratch: NDArray,
+    joined: NDArray,
+    sizes: NDArray,
+) -> None:
+    """`members` lists the nodes group by group, and `start` says where each group's begin."""
+    tally, most, home = 0, 1, 2
+    for draw in range(len(draws)):
+        for slot in range(scratch.shape[1]):
+            scratch[most, slot] = 0
+        for own in range(len(start) - 1):
+            for index in range(start[own], start[own + 1]):
+                scratch[tally, draws[draw, members[index]]] += 1
+            for index in range(start[own], start[own + 1]):
+                slot = draws[draw, members[index]]
+                if scratch[tally, slot] > scratch[most, slot]:
+                    scratch[most, slot], scratch[home, slot] = scratch[tally, slot], own
+                scratch[tally, slot] = 0
+        for node in pinned:
+            scratch[home, draws[draw, node]] = group[node]
+        for node in range(len(group)):
+            own = scratch[home, draws[draw, node]]
+            joined[draw, node] = own
+            sizes[draw, own] += 1

@@ -1,0 +1,54 @@
+"""The layers as one weighted graph, from which the tree is grown."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ...layers import LayerStack
+from ...layers.pairs import major_of, merge, minor_of, offsets, pack
+
+
+class Links(NamedTuple):
+    """The linked pairs, ascending. An undirected pair is listed once."""
+
+    source: NDArray[np.int32]
+    target: NDArray[np.int32]
+    weight: NDArray[np.float64]
+    """Negative between foes. The mean size is that of a pair's number of edges."""
+    strength: NDArray[np.float64]
+    """The total size of each node's weights."""
+    directed: bool
+
+    def adjacency(self) -> sparse.csr_array:
+        """Return the sizes of the weights as a symmetric matrix."""
+        n = len(self.strength)
+        start = offsets(self.source, n).astype(np.int32)
+        matrix = sparse.csr_array((np.abs(self.weight), self.target, start), (n, n))
+        return matrix + matrix.T
+
+
+def find_links(stack: LayerStack, chosen: Mapping[str, Any], weighted: bool = True) -> Links:
+    """Sum the layers as the fit counted them."""
+    layer, source, target, weight = stack.edges()
+    worth = np.asarray(chosen["layer_weights"], np.float64)
+    if weighted and weight is not None:
+        weight = weight / np.asarray(chosen["layer_units"])[layer]
+        weight *= np.where(weight > 0, worth[layer], 1)
+    else:
+        weight = worth[layer] if np.ptp(worth) else None
+    keys, weight = merge(pack(source, target), weight)
+    if weight is None:
+        weight = np.ones(len(keys))
+    else:
+        keys, weight = keys[weight != 0], weight[weight != 0]
+        weight = np.sign(weight) * np.abs(weight) ** chosen["weight_power"]
+        # Single precision forgets the unit in which the weights came.
+        weight = (weight * len(layer) / np.abs(weight).sum()).astype(np.float32).astype(np.float64)
+    source, target, n = major_of(keys).astype(np.int32), minor_of(keys), len(stack.nodes)
+    strength: NDArray = np.bincount(source, np.abs(weight), n) + np.bincount(
+        target, np.abs(weight), n
+    )
+    return Links(source, target, weight, strength, stack.directed)
