@@ -15,7 +15,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, wraps
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -58,12 +58,19 @@ _IMPORTED_SOURCE = source_digest(_PACKAGE)
 def kernel(function: F) -> F:
     """Compile, on first use, a function that Python calls. It releases the GIL."""
     if _SETTINGS.DISABLE_JIT:
-        return cast(F, _interpreted(function))
+        from ._interpreted import interpreted
+
+        return cast(F, interpreted(function))
     return cast(F, _Kernel(function, {}, _OPTIONS | {"nogil": True}))
 
 
 def step(function: F, forceinline: bool = False) -> F:
     """Let compiled code call a function, with positional arguments."""
+    if _SETTINGS.DISABLE_JIT:
+        from ._interpreted import allow_infinities
+
+        allow_infinities(function)
+        return function
 
     @cache
     def fragment(arguments: tuple[Any, ...]) -> Any:
@@ -193,33 +200,6 @@ class _Fragment(JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
-
-
-def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Run a kernel as numba would: with records, widened integers and silent overflow."""
-
-    @wraps(function)
-    def run(*arguments: Any, **named: Any) -> Any:
-        with np.errstate(all="ignore"):
-            return function(*map(_as_numba_sees, arguments), **named)
-
-    return run
-
-
-class _Widening(np.ndarray):
-    def __getitem__(self, index: Any) -> Any:
-        item = super().__getitem__(index)
-        return np.int64(item) if isinstance(item, np.integer) else item
-
-
-def _as_numba_sees(value: Any) -> Any:
-    if isinstance(value, np.ndarray) and value.dtype.names:
-        return value.view((np.record, value.dtype))
-    if isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.itemsize < 8:
-        return value.view(_Widening)
-    if isinstance(value, tuple):
-        return tuple.__new__(type(value), map(_as_numba_sees, value))
-    return value
 
 
 def _widest(kind: Any) -> Any:

@@ -112,18 +112,19 @@ def test_numba_is_left_without_listeners(installed):
 
 def test_with_compilation_turned_off(installed):
     code = """
+import math
 import numpy as np
 from nx_dynsbm._jit import kernel
 from nx_dynsbm._simd import LANES, add_row, prefetch
 
 @kernel
-def run(rows, word):
+def run(rows, word, narrow):
     prefetch(rows, 99)
     add_row(rows, 0, rows, 1, 2.0)
-    return word * word
+    return word * word, math.log(0.0), narrow[0] << 8
 
 rows = np.ones((2, LANES), np.float32)
-print(run(rows, np.uint64(2**63)), *rows[:, -1])
+print(*run(rows, np.uint64(2**63), np.ones(1, np.int8)), *rows[:, -1])
 """
     done = installed.run(code, NUMBA_DISABLE_JIT="1")
-    assert (done.stdout.split(), done.stderr) == (["0", "3.0", "1.0"], "")
+    assert (done.stdout.split(), done.stderr) == (["0", "-inf", "256", "3.0", "1.0"], "")

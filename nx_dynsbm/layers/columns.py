@@ -41,7 +41,7 @@ class Table:
 
     def column(self, name: Any) -> nw.Series:
         column = self._frame.get_column(name)
-        if column.dtype == nw.String and "string_view" in str(_native_type(column)):
+        if "string_view" in str(_native_type(column)):
             # Arrow can do little with its views of strings.
             column = nw.new_series(name, column.to_list(), backend=column.implementation)
         return column if len(self._rows) == len(column) else column[self._rows]

@@ -106,9 +106,9 @@ def draw_connectivity(communities: Communities, *, ax: "Axes | None" = None) -> 
             color = "white" if norm(rate) > 0.6 else "black"
             text = f"{rate:.0f}" if rate >= 10 else f"{rate:.2g}"
             ax.text(column, row, text, ha="center", va="center", color=color, fontsize="small")
-    shown = portion(len(kept), len(posterior.sampled), "communities") or "community"
+    what = portion(len(kept), len(posterior.sampled), "communities") or "community"
     directed = posterior.stack.directed
-    ax.set(xlabel="to " * directed + shown, ylabel="from " * directed + shown)
+    ax.set(xlabel="to " * directed + what, ylabel="from " * directed + what)
     return ax
 
 
