@@ -18,11 +18,8 @@ SWEEPS = 5
 """Sweeps after each change. By then the nodes that it disturbed have settled."""
 
 SLACK = 0.2
-"""The most of the cost of the labels that entropy is taken to repay. With none, greedy moves fuse
-all faint communities; with much more, they leave fragments that no sweep joins."""
-
-PATIENT_SIZE = 30_000
-"""Below this size a round of the search costs less than the call's fixed overhead."""
+"""The most of the labels' cost that greedy moves count as repaid by entropy. With none, they fuse
+faint communities; with much more, they leave fragments that no sweep joins."""
 
 
 class Start(NamedTuple):
@@ -63,10 +60,10 @@ class Search:
         """A guess from single nodes up."""
         return multilevel(self.network, self.level, None, SLACK, rng, pause)
 
-    def admit(self, labels: Labels, limit: int) -> Labels:
+    def admit(self, labels: Labels, limit: int | None = None) -> Labels:
         """Pool the smallest sets down to `limit`, and put fixed nodes where they fit best."""
         rank = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-        labels, fixed = np.minimum(rank, limit - 1)[labels], self.context.fixed
+        labels, fixed = np.minimum(rank, (limit or self.limit) - 1)[labels], self.context.fixed
         if fixed is not None:
             known = np.flatnonzero(fixed >= 0)
             overlap = np.zeros((fixed.max() + 1, max(labels.max(), fixed.max()) + 1))
@@ -75,34 +72,34 @@ class Search:
         return compact(labels)
 
     def improve(
-        self, labels: Labels, rounds: int, rng: np.random.Generator, pause: Callable[[], None]
+        self,
+        labels: Labels,
+        rng: np.random.Generator,
+        pause: Callable[[], None],
+        regroup: tuple[bool, ...] = (False, True),
     ) -> Start:
-        """Sweep, then regroup, merge and split, for at most so many rounds or until none gains."""
-        chain = Chain(self.context, self.admit(labels, self.limit), rng, pause)
-        best = self._settle(chain)
-        if self.k and chain.occupied != self.k:
-            best = best._replace(evidence=-np.inf)
-        small = self.network.size < PATIENT_SIZE
-        # The multilevel moves do not see these parts of a model.
-        unseen = self.network.signed or self.context.prior["matrix"][0]
-        for _ in range(max(rounds + small, best.evidence == -np.inf)):
-            if rounds and not (self.context.prior["matrix"][0] or self.network.signed):
-                found = multilevel(
-                    self.network, self.level, chain.labels, _slack(chain), rng, pause
-                )
-                chain.assign(self.admit(found, self.limit))
-                self._settle(chain)
-            if unseen or small:
-                resize.split(chain)
-            while not self.k and resize.merge(chain, _slack(chain)):
-                pass
+        """The best end of some rounds. Each sweeps, may `regroup`, and merges what is better one.
+
+        Regrouping is greedy and can undo faint communities, so by default one round goes without.
+        """
+        chain, starts = Chain(self.context, self.admit(labels), rng, pause), []
+        start = self._settle(chain)
+        for greedy in regroup:
+            if greedy and (self.network.signed or self.context.prior["matrix"][0]):
+                resize.split(chain)  # The multilevel moves do not see these parts of a model.
+            elif greedy:
+                slack = min(_slack(chain), SLACK)
+                found = multilevel(self.network, self.level, chain.labels, slack, rng, pause)
+                chain.assign(self.admit(found))
+            start = self._settle(chain) if greedy else start
+            count, slack = chain.occupied, _slack(chain)
             if self.k:
-                resize.resize(chain, _slack(chain), self.k)
-            start = self._settle(chain)
-            gain, best = start.evidence - best.evidence, max(best, start, key=_evidence)
-            if gain < 2 + np.sqrt(chain.entropy):
-                break
-        return best
+                resize.resize(chain, slack, self.k)
+            while not self.k and resize.merge(chain, slack):
+                pass
+            start = start if chain.occupied == count else self._settle(chain)
+            starts.append(start)
+        return max(starts, key=lambda each: each.evidence)
 
     def _settle(self, chain: Chain) -> Start:
         chain.suit_prior()
@@ -114,10 +111,6 @@ class Search:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.ravel()[chain.labels]
         return Start(compact(chain.labels), log_posterior + _entropy(chain), *schedule, worth)
-
-
-def _evidence(start: Start) -> float:
-    return start.evidence
 
 
 def _label_cost(chain: Chain) -> float:
@@ -135,4 +128,6 @@ def _entropy(chain: Chain) -> float:
 
 
 def _slack(chain: Chain) -> float:
-    return min(_entropy(chain) / _label_cost(chain), SLACK)
+    """The share of the labels' cost that entropy repays. Two halves of one community must merge,
+    though theirs is all repaid."""
+    return min(_entropy(chain) / _label_cost(chain), 1 - SLACK)

@@ -33,12 +33,16 @@ class Embedding(NamedTuple):
         """Whether nearly all eigenvalues stand out, so that there may be many more."""
         return self.faint >= len(self.excess) - 2
 
-    def guess(self, rank: int, count: int, rng: np.random.Generator) -> Labels:
-        """Cluster the nodes into `count` sets by `rank` eigenvectors."""
+    def shows_just(self, k: int | None) -> bool:
+        """Whether `k` communities, or any number, stand clear of the noise and no more do."""
+        return self.clear == self.faint == (k or self.clear) and self.clear > 1 and bool(k or not self.crowded)
+
+    def guess(self, count: int, rng: np.random.Generator) -> Labels:
+        """Cluster the nodes into `count` sets by as many eigenvectors."""
         # Eigenvalues that nearly tie stand for equally good answers, so each guess draws its own.
         order = np.argsort(-self.excess * rng.normal(1, 0.02, len(self.excess)), kind="stable")
         count = min(count, len(self.vectors))
-        return compact(cluster_directions(self.vectors[:, order[:rank]], count, rng))
+        return compact(cluster_directions(self.vectors[:, order[:count]], count, rng))
 
 
 def embed(network: Network, k: int | None, matrix: bool, parallel_map: Map) -> Embedding | None:
