@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from .layers import LayerStack
 from .layers.components import find_components
+from .layers.pairs import pack
 from .models import PoissonModel, held_out
 from .models.choices import Choices
-from .models.dispersion import evenly, network_dispersion
-from .models.held_out import POWERS, FirstFit
+from .models.dispersion import bulk_width, evenly, network_dispersion
+from .models.held_out import FirstFit
 from .models.network import Network
 from .models.observe import Observed, Values
 from .models.prior import PLANTED, relax
@@ -18,24 +19,34 @@ from .sampler.chain import Chain, Context
 from .sampler.start.pool import Pilot
 from .sampler.workers import Monitor, Workers
 
+POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
+"""The powers of the weights to choose from. A finer grid changes no partition."""
+
 OUTLIER = 3.0
 """Weights are capped at this multiple of their 99th percentile, so that no one pair decides."""
 
-VARIATION = 0.75
-"""The first fit damps weights to this coefficient of variation, at which both the links and their
-weights can show."""
+MILD, STEADY = 0.75, 0.35
+"""Coefficients of variation. A first fit to weights damps them to `MILD`, at which both links and
+weights can show. Weights that are `STEADY` cannot mislead, and are left as they are."""
+
+DENSE = 0.25
+"""Where this share of all pairs is linked, the weights say more than the links do."""
+
+WEAK, SIGNIFICANT = 0.1, 8.0
+"""A fit shows little if it gains under `WEAK` held-out nats a node. Another view of the data then
+has to gain `SIGNIFICANT` nats in all, which noise does once in 30,000 tries."""
+
+SINGLE_LAYERS, LEAST_DEGREE = 32, 3
+"""So many layers may be fitted alone. Below this mean degree, one shows next to nothing."""
 
 REVISIONS = 3
-"""Choices seldom change again after the second fit."""
-
-SINGLE_LAYERS = 8
-"""If their sum shows nothing, up to this many layers are fitted one at a time."""
+"""Layer weights seldom change again after the second fit."""
 
 TOLERANCE = 0.7
 """A layer counts in full if its links are worth this share of the typical link."""
 
-COHORTS = 1.25
-"""Strengths are taken by snapshot if that raises the weight expected inside by this factor."""
+COHORTS = 0.15
+"""Strengths are taken by snapshot if that raises the weight expected inside by this share."""
 
 
 class Trial(NamedTuple):
@@ -63,139 +74,201 @@ class Chooser:
     ) -> None:
         self.model, self.prior, self.fixed, self.workers = model, prior, fixed, workers
         self.turnover, self.layer_weights = turnover, layer_weights
-        sides = (
-            find_components(stack).sides if model.rates == PLANTED and len(stack.indices) else None
-        )
+        two_modes = model.rates == PLANTED and len(stack.indices)
+        sides = find_components(stack).sides if two_modes else None
         given = np.ones(len(stack)) if layer_weights is None else layer_weights
         units = held_out.layer_units(stack) if layer_weights is None else np.ones(len(stack))
         self.observed = Observed(stack, np.where(given > 0, units, np.inf), sides)
-        self.filled = np.diff(stack.indptr[stack.layer_start]) > 0
-        self.learns_layers = layer_weights is None and self.filled.sum() > 1
-        given = self._mean_one(given)
-        negative = given * (self.observed.foes is not None)
-        self.first = Choices(units, given, negative, bool(turnover), sides is not None)
-        self.first = self.first._replace(weight_power=model.weight_power or 1.0)
-        sums = self.observed.friends.sums
-        self.learns_power = model.weight_power is None and len(sums) > 0 and np.ptp(sums) > 0
-        if self.learns_power:
-            sample = np.sort(sums[evenly(len(sums))])
+        self.edges = np.diff(stack.indptr[stack.layer_start])
+        self.learns_layers = layer_weights is None and np.count_nonzero(self.edges) > 1
+        self.first = Choices(
+            units,
+            self._mean_one(given),
+            0 * given,
+            bool(turnover),
+            sides is not None,
+            model.weight_power or 1.0,
+        )
+        ties = self.observed.friends
+        self.dense = len(ties.sums) > DENSE * ties.possible
+        self.mild_power: float | None = None
+        """None unless the power is to be chosen."""
+        if model.weight_power is None and len(ties.sums):
+            sample = np.sort(ties.sums[evenly(len(ties.sums))])
             cap = OUTLIER * max(sample[max(min(int(0.99 * len(sample)), len(sample) - 2), 0)], 1)
-            damped = (np.minimum(sample, cap) ** power for power in POWERS)
-            power = next(
-                p for p, w in zip(POWERS, damped, strict=True) if w.std() <= VARIATION * w.mean()
-            )
-            self.first = self.first._replace(weight_power=power, weight_cap=float(cap))
+            sample, self.first = sample.clip(max=cap), self.first._replace(weight_cap=float(cap))
+            if _variation(sample) > STEADY:
+                self.mild_power = next(p for p in POWERS if _variation(sample**p) <= MILD)
+                # In a sparse network, chains of links that are heavy by chance pass for
+                # communities. A fit that never saw the weights can judge them fairly.
+                self.first = self.first._replace(weight_power=self.mild_power * self.dense)
 
     def choose(self) -> tuple[Choices, Network, Pilot]:
         """The choices, the tempered network that they give, and the last first fit."""
         trial = self._try(self.first)
-        if not self._signal(trial, trial.choices):
-            others = [self._try(choices) for choices in self._alternatives()]
-            trial = max([trial, *others], key=lambda each: self._signal(each, each.choices))
-        choices = trial.choices
+        if self._signal(trial).per_node < WEAK + SIGNIFICANT / len(trial.fit.labels):
+            trial = self._look_again(trial)
+        choices = self._revise(trial, with_power=True)
         for _ in range(REVISIONS):
-            choices = self._revise(trial)
-            if self._alike(choices, trial.choices):
+            if self._alike(choices, trial):
                 break
             trial = self._try(choices)
+            choices = self._revise(trial, with_power=self.dense)
         if self.turnover is None and self._has_cohorts(trial):
             by_snapshot = self._try(choices._replace(turnover=True))
             if by_snapshot.pilot.best.count > 1:
                 trial, choices = by_snapshot, by_snapshot.choices
+
         same = all(map(np.array_equal, choices, trial.choices))
         network = trial.network if same else self.observed.network(choices)
-        dispersion = self.model.dispersion or self._dispersion(network, trial.fit.labels)
-        return choices._replace(dispersion=dispersion), network.tempered(dispersion), trial.pilot
-
-    def _try(self, choices: Choices) -> Trial:
-        network = self.observed.network(choices)
-        dispersion = self.model.dispersion or network_dispersion(network)
-        pilot = Pilot(Context(network.tempered(dispersion), self.prior, self.fixed), self.workers)
-        best = pilot.best
-        margin = -np.log(best.rivals.astype(np.float64) + 1e-300)
-        return Trial(
-            choices, network, pilot, FirstFit(best.labels, margin, best.link_nats / dispersion)
+        width, dispersion = self._dispersion(network, trial.fit.labels)
+        network, pilot = network.tempered(dispersion), trial.pilot
+        if width > 1.05:
+            pilot = Pilot(Context(network, self.prior, self.fixed), self.workers)
+        negative = choices.negative_weights / width**2
+        return (
+            choices._replace(dispersion=dispersion, negative_weights=negative),
+            network._replace(
+                foe_weights=network.foe_weights / np.float32(width**2),
+                foe_exposure=network.foe_exposure / width,
+            ),
+            pilot,
         )
 
-    def _signal(self, trial: Trial, choices: Choices) -> float:
-        return held_out.signal(self.observed, choices, trial.choices, trial.fit)
+    def _try(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Trial:
+        network = self.observed.network(choices, hidden)
+        dispersion = self.model.dispersion or network_dispersion(network) * self.observed.overlap
+        pilot = Pilot(Context(network.tempered(dispersion), self.prior, self.fixed), self.workers)
+        margin = -np.log(pilot.best.rivals.astype(np.float64) + 1e-300)
+        fit = FirstFit(
+            pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices, hidden
+        )
+        return Trial(choices, network, pilot, fit)
 
-    def _alternatives(self) -> list[Choices]:
-        """Other ways to look at data whose noise may have drowned the communities."""
-        found = []
-        if self.learns_power and self.first.weight_power:
-            found.append(self.first._replace(weight_power=0.0))
-        if self.learns_layers and self.filled.sum() <= SINGLE_LAYERS:
-            for alone in np.eye(len(self.filled))[self.filled]:
-                negative = self.first.negative_weights * alone
-                found.append(self.first._replace(layer_weights=alone, negative_weights=negative))
-        return found
+    def _signal(self, trial: Trial) -> held_out.Signal:
+        return held_out.signals(self.observed, trial.fit, [trial.choices])[0]
 
-    def _revise(self, trial: Trial) -> Choices:
+    def _look_again(self, trial: Trial) -> Trial:
+        """Try the weights, single layers and the signs, whose signal the first fit did not have.
+
+        Among so many fits some would flatter themselves, so these hide a fifth of the pairs.
+        """
+        first, ties, views = self.first, self.observed.friends, []
+        if self.mild_power is not None:
+            powers = sorted({0.0, self.mild_power, 1.0} - {first.weight_power})
+            views += [first._replace(weight_power=power) for power in powers]
+        for layer in np.argsort(-self.edges, kind="stable")[: SINGLE_LAYERS * self.learns_layers]:
+            if 2 * self.edges[layer] >= LEAST_DEGREE * ties.n:
+                alone = 1.0 * (np.arange(len(self.edges)) == layer)
+                views.append(first._replace(layer_weights=alone))
+        hidden = np.random.default_rng(0).random(len(ties.sums)) < 0.2
+        others = [self._try(view, hidden) for view in views]
+        gains = [self._signal(each).per_node * ties.n * 0.2 for each in others]
+        if gains and max(gains) > SIGNIFICANT + self._signal(trial).per_node * ties.n * 0.2:
+            return others[int(np.argmax(gains))]
+        if self.observed.foes is None:
+            return trial
+        values = self.observed.foes.damped(first)
+        nats = round(float(values.sum() / (values @ values)), 3)
+        signed = self._try(first._replace(negative_weights=nats * first.layer_weights))
+        chance = np.square(np.bincount(signed.fit.labels) / ties.n).sum()
+        # The log of this partition's expected likelihood ratio, had those links fallen at random.
+        luck = (nats * values * chance + np.log1p(chance * np.expm1(-nats * values))).sum()
+        gain = signed.pilot.best.evidence - trial.pilot.best.evidence
+        return signed if gain > SIGNIFICANT + self.observed.overlap * luck else trial
+
+    def _revise(self, trial: Trial, with_power: bool) -> Choices:
         choices, observed = trial.choices, self.observed
+        if trial.pilot.best.count == 1:
+            return choices
         if self.learns_layers:
-            contrast = held_out.layer_contrast(observed, observed.friends, choices, trial.fit)
+            contrast = held_out.layer_contrast(observed, observed.friends, trial.fit)
             worth = held_out.log_ratios(contrast)
             worth = np.abs(worth) if self.prior["matrix"][0] else worth.clip(0)
-            if worth.max() > 0:
-                typical = np.average(worth, weights=worth * contrast.count + 1e-9)
-                worth = (worth / (TOLERANCE * typical)).clip(0, 1)
-            choices = choices._replace(
-                layer_weights=self._mean_one(worth if worth.any() else worth + 1)
-            )
-        if observed.foes is not None and len(observed.foes.sums):
-            contrast = held_out.layer_contrast(observed, observed.foes, choices, trial.fit)
-            worth = (-held_out.log_ratios(contrast)).clip(0)
-            values = observed.foes.damped(choices)
-            chance = np.average(contrast.expected, weights=contrast.count + 1e-9)
-            mean = np.average(worth, weights=contrast.count + 1e-9) + 1e-9
-            resolution = -np.expm1(-mean) / (1 + chance * np.expm1(-mean)) / mean
-            nats = worth * values.sum() / (values @ values)
-            choices = choices._replace(
-                negative_weights=nats.round(3), negative_resolution=round(float(resolution), 3)
-            )
-        if self.learns_power:
+            if worth @ contrast.count > 0:
+                typical = np.average(worth, weights=worth * contrast.count)
+                weights = self._mean_one((worth / (TOLERANCE * typical)).clip(0, 1).round(2))
+                choices = choices._replace(layer_weights=weights)
+        if observed.foes is not None:
+            choices = self._weigh_foes(trial, choices)
+        if self.mild_power is not None and with_power:
             options = [choices._replace(weight_power=power) for power in POWERS]
-            signals = [self._signal(trial, each) for each in options]
-            if max(signals) > 0:
-                choices = options[int(np.argmax(signals))]
+            scores = [signal.score for signal in held_out.signals(observed, trial.fit, options)]
+            choices = options[int(np.argmax(scores))] if max(scores) > 0 else choices
         return choices
 
-    def _alike(self, new: Choices, old: Choices) -> bool:
-        """Whether a fit under the old choices can stand for one under the new."""
-        relative = [each.layer_weights / each.layer_weights.max() for each in (new, old)]
-        return (
-            bool(
-                np.abs(relative[0] - relative[1])[self.filled].mean() < 0.1
-                and np.array_equal(new.negative_weights > 0, old.negative_weights > 0)
-                and abs(new.weight_power - old.weight_power) <= 0.5
-            )
-            if self.filled.any()
-            else True
+    def _weigh_foes(self, trial: Trial, choices: Choices) -> Choices:
+        foes = self.observed.foes
+        assert foes is not None
+        contrast = held_out.layer_contrast(self.observed, foes, trial.fit)
+        worth, count = (-held_out.log_ratios(contrast)).clip(0), contrast.count + 1e-9
+        mean, chance = (
+            np.average(each, weights=count) for each in (worth + 1e-9, contrast.expected)
         )
+        if self.layer_weights is not None:
+            worth = mean * choices.layer_weights
+        # The logarithmic mean of the rates inside and between, as in Newman (2016).
+        resolution = -np.expm1(-mean) / (1 + chance * np.expm1(-mean)) / mean
+        values = foes.damped(choices)
+        nats = worth * values.sum() / (values @ values) / self.observed.overlap
+        return choices._replace(
+            negative_weights=nats.round(3), negative_resolution=round(resolution, 3)
+        )
+
+    def _alike(self, choices: Choices, trial: Trial) -> bool:
+        """Whether the trial's fit can stand for one under these choices."""
+        new, old = (
+            each.layer_weights / each.layer_weights.max() for each in (choices, trial.choices)
+        )
+        same_signs = choices.negative_weights.any() == trial.choices.negative_weights.any()
+        shift = np.abs(new - old) @ self.edges
+        return bool(trial.fit.hidden is None and same_signs and shift <= 0.25 * new @ self.edges)
 
     def _has_cohorts(self, trial: Trial) -> bool:
         """Whether being active together explains much of the first fit's communities."""
-        if self.filled.sum() < 2 or trial.pilot.best.count < 2:
+        ties = self.observed.friends
+        if np.count_nonzero(self.edges) < 2 or trial.pilot.best.count < 2:
             return False
-        observed = self.observed
-        contrast = held_out.layer_contrast(observed, observed.friends, trial.choices, trial.fit)
-        if not contrast.count.any():
+        contrast = held_out.layer_contrast(self.observed, ties, trial.fit)
+        counts = contrast.count * trial.choices.layer_weights
+        if (
+            not counts.any()
+            or np.average(contrast.expected, weights=counts) < (1 + COHORTS) * contrast.pooled
+        ):
             return False
-        by_snapshot = np.average(contrast.expected, weights=contrast.count)
-        shares = np.bincount(trial.fit.labels, trial.network.strength)
-        return bool(by_snapshot > COHORTS * shares @ shares / shares.sum() ** 2)
+        # Where the active nodes have about one link each, the others are absent by chance.
+        excess = np.average(contrast.expected, weights=counts) / contrast.pooled - 1
+        active = np.unique(np.concatenate([pack(ties.layer, end) for end in ties.ends]))
+        return bool(excess * (2 * len(ties.layer) / len(active) - 1) > 3 * COHORTS)
 
-    def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> float:
+    def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
+        """How much wider the noise's spectrum is than independent pairs give, and the dispersion."""
+        if self.model.dispersion:
+            return 1.0, self.model.dispersion
         context = Context(network, relax(self.prior, len(labels)))
         state = Chain(context, labels, np.random.default_rng(0), Monitor().pause).state
-        pairs = state.blocks if self.prior["matrix"][0] else state.blocks[:, 0]
+        fields = ["links", "exposure"]
+        pairs = state.blocks[fields]
+        if not self.prior["matrix"][0]:
+            pairs = np.append(pairs[:, 0], state.summary[fields])
         rates = pairs["links"] / np.maximum(pairs["exposure"], 1e-9)
-        if rates.ndim == 1:
-            rates = np.append(
-                rates, state.summary["links"] / np.maximum(state.summary["exposure"], 1e-9)
-            )
-        return network_dispersion(network, labels, rates)
+        # Correlations and similarities fill the matrix, and have no long tail.
+        similar = (
+            self.dense
+            and self.observed.stack.weights is not None
+            and 0 < _variation(self.observed.friends.sums) < 1
+        )
+        width = bulk_width(network, labels, rates) if similar else 1.0
+        found = network_dispersion(network, labels, rates) * self.observed.overlap * width**2
+        return width, float(np.float32(found))
 
     def _mean_one(self, weights: Values) -> Values:
-        return (weights / weights.mean()).round(6) if np.ptp(weights) else np.ones(len(weights))
+        """Scale to mean 1. Layers without edges get the mean of the others."""
+        filled = self.edges > 0
+        if not weights[filled].any() or not np.ptp(weights[filled]):
+            return np.ones(len(weights))
+        return np.where(filled, weights / weights[filled].mean(), 1).round(6)
+
+
+def _variation(values: Values) -> float:
+    return float(values.std() / values.mean())

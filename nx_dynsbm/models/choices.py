@@ -21,8 +21,6 @@ class Choices(NamedTuple):
     dispersion: float = 1.0
     weight_cap: float = 0.0
     """The most that a pair's summed weight counts, in medians. 0 sets no cap."""
-    hub_power: float = 0.0
-    """A hub's links are divided by its excess strength to this power."""
     negative_resolution: float = 1.0
     """What a unit of expected negative weight inside a community earns, over what one costs."""
 

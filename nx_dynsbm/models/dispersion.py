@@ -14,9 +14,8 @@ FLOOR, LEAST = 0.1, 1e-3
 """Perfect cliques leave no residual, so the dispersion is at least `FLOOR` times what it is with no
 communities. Strengths alone explain a complete graph, so it is at least `LEAST` too."""
 
-DENSE, BULK_NODES = 0.25, 200
-"""Where this share of the pairs has a weight, the bulk of the spectrum is measured, on so many
-nodes."""
+BULK_NODES = 200
+"""The bulk of the spectrum is measured on this many nodes, since its shape scales with them."""
 
 
 def evenly(count: int, most: int = SAMPLE) -> NDArray[np.intp]:
@@ -66,18 +65,16 @@ def network_dispersion(
             # It also sees which way a pair's weight runs, which the pair's sum hides.
             lopsided = np.square(weights - 2 * network.incoming[edges]).sum() / weights.sum()
             found = max(found, (found + lopsided) / 2)
-    return float(np.float32(found * _bulk_width(network, labels, rates) ** 2))
+    return float(np.float32(found))
 
 
-def _bulk_width(network: Network, labels: NDArray[np.integer], rates: Values) -> float:
+def bulk_width(network: Network, labels: NDArray[np.integer], rates: Values) -> float:
     """How much further the residuals' spectrum reaches than it would if they were independent.
 
     Correlations and other similarities close triangles by construction. Their bulk follows
     Marchenko and Pastur's law, which ends at (2 + skewness) deviations where Wigner's ends at 2.
     """
     n = len(labels)
-    if len(network.weights) < DENSE * n * n or len(np.unique(network.weights[:SAMPLE])) < n:
-        return 1.0
     nodes = evenly(n, BULK_NODES)
     links = as_matrix(network.weights, network.neighbours, network.indptr, n)[nodes][:, nodes]
     factors = network.exposure_matrix()[nodes]
@@ -86,7 +83,8 @@ def _bulk_width(network: Network, labels: NDArray[np.integer], rates: Values) ->
     np.fill_diagonal(residual, 0)
     square = residual @ residual
     skewness = np.sqrt(n) * (square * residual).sum() / max(square.trace(), 1e-30) ** 1.5
-    return 1 + max(float(skewness), 0) / 2
+    # The fit has taken up the widest directions, and with them about half of the skewness.
+    return 1 + max(float(skewness), 0)
 
 
 def _rate(rates: Values, a: NDArray[np.integer], b: NDArray[np.integer]) -> Values:

@@ -16,8 +16,9 @@ from .choices import Choices
 from .dispersion import SAMPLE, dispersion, evenly
 from .observe import Observed, Ties, Values
 
-POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
-"""The powers of the weights to choose from. A finer grid changes no partition."""
+NATS_TO_PLACE = 4.0
+"""The mean evidence for a node at which its chance to be misplaced has fallen by a factor of e. It
+is above 1 because evidence is uneven among nodes."""
 
 
 class FirstFit(NamedTuple):
@@ -28,6 +29,9 @@ class FirstFit(NamedTuple):
     """The log-odds of each node's label."""
     link_nats: Values
     """What a unit of positive weight inside it added to those."""
+    choices: Choices
+    hidden: NDArray[np.bool_] | None
+    """The positively linked pairs that it never saw, if there are any."""
 
 
 class Contrast(NamedTuple):
@@ -39,6 +43,22 @@ class Contrast(NamedTuple):
     """The share that the layer's own strengths predict."""
     count: Values
     """The number of equal, independent links that it is worth."""
+    pooled: float
+    """The share that strengths over all layers predict."""
+
+
+class Signal(NamedTuple):
+    """The log-likelihood that a partition gains over one community."""
+
+    per_weight: float
+    per_node: float
+    """Tempered by the dispersion."""
+
+    @property
+    def score(self) -> float:
+        """What a fit to these weights would gain on a unit of new weight. Heavy links may be the
+        best guide, but the fewer of them carry the evidence, the more nodes are misplaced."""
+        return self.per_weight * -np.expm1(-self.per_node / NATS_TO_PLACE)
 
 
 def shrink(values: Values, variances: Values) -> Values:
@@ -77,18 +97,14 @@ def layer_units(stack: LayerStack) -> Values:
     return np.exp((means - means[counts > 0].min()).round(3))
 
 
-def layer_contrast(observed: Observed, ties: Ties, choices: Choices, fit: FirstFit) -> Contrast:
+def layer_contrast(observed: Observed, ties: Ties, fit: FirstFit) -> Contrast:
     """Hold out a sample of each layer's edges."""
     counts = np.bincount(ties.layer, minlength=ties.layers)
     taken = np.minimum(counts, max(2 * SAMPLE // max(np.count_nonzero(counts), 1), 200))
     layer = np.arange(ties.layers).repeat(taken)
     rank = np.arange(len(layer)) - (taken.cumsum() - taken)[layer]
     edges = (counts.cumsum() - counts)[layer] + rank * counts[layer] // taken[layer]
-    pairs, friends = ties.find(edges), ties is observed.friends
-    nats = ties.by_pair(choices, choices.layer_weights if friends else choices.negative_weights)
-    _, source, target = observed.orient(layer, ties.source[pairs], ties.target[pairs])
-    nats = nats[pairs] * (fit.link_nats[source] if friends else -1)
-    kept = _held_out(fit, source, target, nats)
+    kept, source, target = _held_out(observed, ties, fit, ties.find(edges))
     layer, a, b = layer[kept], fit.labels[source[kept]], fit.labels[target[kept]]
 
     count = np.bincount(layer, minlength=ties.layers).astype(np.float64)
@@ -101,7 +117,8 @@ def layer_contrast(observed: Observed, ties: Ties, choices: Choices, fit: FirstF
     itself = inside if observed.oriented else (count + inside) / 2
     matches = sent.multiply(received).sum(axis=1) - itself
     pairings = np.maximum(count * (count - 1), 1)
-    return Contrast(inside / np.maximum(count, 1), matches / pairings, count * (count > 1))
+    pooled = _chance(observed, a, b, ones)
+    return Contrast(inside / np.maximum(count, 1), matches / pairings, count * (count > 1), pooled)
 
 
 def log_ratios(contrast: Contrast) -> Values:
@@ -110,7 +127,7 @@ def log_ratios(contrast: Contrast) -> Values:
     Layers are shrunk towards each other, and each gives up one standard error, so that one of
     noise counts for nothing.
     """
-    inside, expected, count = contrast
+    inside, expected, count, _ = contrast
     if not count.any():
         return np.zeros(len(count))
     chance, share = (
@@ -125,31 +142,53 @@ def log_ratios(contrast: Contrast) -> Values:
     return special.logit(share) - special.logit(chance)
 
 
-def signal(observed: Observed, choices: Choices, fitted: Choices, fit: FirstFit) -> float:
-    """The tempered log-likelihood that `fit`, made under `fitted`, gains on held-out weight."""
-    ties = observed.friends
-    values, sample = ties.by_pair(choices, choices.layer_weights), evenly(len(ties.sums))
-    _, source, target = observed.orient(sample, ties.source[sample], ties.target[sample])
-    nats = ties.by_pair(fitted, fitted.layer_weights)[sample] * fit.link_nats[source]
-    kept, weights = _held_out(fit, source, target, nats), values[sample]
-    a, b, k = fit.labels[source], fit.labels[target], int(fit.labels.max()) + 1
-    held = weights * kept
-    if not held.any():
-        return 0.0
-    sent, received = (np.bincount(end, held, k) / held.sum() for end in (a, b))
-    if not observed.oriented:
-        sent = received = (sent + received) / 2
-    inside, expected = held @ (a == b) / held.sum(), sent @ received
-    if not 0 < expected < inside:
-        return 0.0
-    rates = np.where(a == b, inside / expected, (1 - inside) / (1 - expected))
-    strength = ties.strength(values)
-    null = strength[source] * strength[target] / strength.sum() * (1 + (observed.sides is not None))
-    gain = special.rel_entr([inside, 1 - inside], [expected, 1 - expected]).sum()
-    return gain * held.mean() * len(values) / dispersion(weights, null * rates, null)
+def signals(observed: Observed, fit: FirstFit, options: list[Choices]) -> list[Signal]:
+    """What `fit` gains on held-out weight, with that weight prepared in each of these ways."""
+    ties, found = observed.friends, []
+    sample = evenly(len(ties.sums))
+    kept, source, target = _held_out(observed, ties, fit, sample)
+    a, b = fit.labels[source], fit.labels[target]
+    for choices in options:
+        values = ties.by_pair(choices, choices.layer_weights)
+        weights = values[sample]
+        held = weights * kept
+        inside, expected = held @ (a == b) / (held.sum() or 1), _chance(observed, a, b, held)
+        if not 0 < expected < 1 - 1e-9 or (inside <= expected and not fit.link_nats.min() < 0):
+            found.append(Signal(0, 0))
+            continue
+        rates = np.where(a == b, inside / expected, (1 - inside) / (1 - expected))
+        strength = ties.strength(values)
+        null = (
+            strength[source]
+            * strength[target]
+            / strength.sum()
+            * (1 + (observed.sides is not None))
+        )
+        gain = special.rel_entr([inside, max(1 - inside, 0)], [expected, 1 - expected]).sum()
+        volume = (held if fit.hidden is None else weights).mean() * len(values)
+        found.append(Signal(gain, gain * volume / dispersion(weights, null * rates, null) / ties.n))
+    return found
 
 
-def _held_out(fit: FirstFit, source: NDArray, target: NDArray, nats: Values) -> NDArray[np.bool_]:
-    """Whether both ends keep their labels without links that add `nats` for being together."""
+def _chance(observed: Observed, a: NDArray, b: NDArray, weights: Values) -> float:
+    """The chance that the start of one link and the end of another share a community."""
+    k = int(max(a.max(initial=0), b.max(initial=0))) + 1
+    sent, received = (np.bincount(end, weights, k) / (weights.sum() or 1) for end in (a, b))
+    return float(sent @ received if observed.oriented else np.square((sent + received) / 2).sum())
+
+
+def _held_out(
+    observed: Observed, ties: Ties, fit: FirstFit, pairs: NDArray[np.intp]
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Which of these pairs are held out, and the two ends of each."""
+    _, source, target = observed.orient(pairs, ties.source[pairs], ties.target[pairs])
+    choices = fit.choices
+    if ties is not observed.friends:
+        nats = -ties.by_pair(choices, choices.negative_weights)[pairs]
+    elif fit.hidden is None:
+        nats = ties.by_pair(choices, choices.layer_weights)[pairs] * fit.link_nats[source]
+    else:
+        return fit.hidden[pairs], source, target
     support = np.maximum(np.where(fit.labels[source] == fit.labels[target], nats, -nats), 0)
-    return np.minimum(fit.margin[source], fit.margin[target]) > support
+    firm = np.minimum(fit.margin[source], fit.margin[target]) > support
+    return firm | (nats == 0), source, target

@@ -17,9 +17,6 @@ Values = NDArray[np.float64]
 RANGE = 1e12
 """Weights are kept within this ratio of their median, so that single precision holds them."""
 
-HUB = 4.0
-"""Two nodes as strong as a hub would be expected to share this many times the mean weight."""
-
 
 class Ties:
     """The stack's edges of one sign, and the pairs of nodes that they join.
@@ -44,6 +41,7 @@ class Ties:
         self.median = 1.0 if sums is None or not len(sums) else float(np.median(sums))
         self.sums = np.ones(len(keys)) if sums is None else _rounded(sums / self.median)
         """Each pair's weight over all layers, in medians."""
+        self.possible = self.n**2 / (1 if stack.directed else 2)
 
     @cached_property
     def pair_of_edge(self) -> NDArray[np.intp]:
@@ -57,17 +55,7 @@ class Ties:
     def damped(self, choices: Choices) -> Values:
         """Each pair's weight with its tail shortened, before layers are weighed."""
         values = np.minimum(self.sums, choices.weight_cap or RANGE)
-        values = values if choices.weight_power == 1 else values**choices.weight_power
-        if choices.hub_power:
-            scale = self.hub_excess(values) ** -choices.hub_power
-            lighter = values * scale[self.source] * scale[self.target]
-            values = lighter * (values.sum() / lighter.sum())
-        return _rounded(values)
-
-    def hub_excess(self, values: Values) -> Values:
-        """How many times more weight than `HUB` allows each node would share with its like."""
-        strength = self.strength(values)
-        return np.maximum(strength**2 / (HUB * strength.sum() * values.mean()), 1)
+        return values if choices.weight_power == 1 else _rounded(values**choices.weight_power)
 
     def strength(self, values: Values) -> Values:
         """Each node's sum of these values of its pairs."""
@@ -100,16 +88,26 @@ class Observed:
     def __init__(self, stack: LayerStack, units: Values, sides: NDArray[np.bool_] | None) -> None:
         self.stack, self.sides = stack, sides
         self.friends = Ties(stack, units)
-        self.foes = Ties(stack, units, -1) if stack.signed else None
+        foes = Ties(stack, units, -1) if stack.signed else None
+        self.foes = foes if foes and len(foes.sums) else None
+        both = np.sqrt(len(self.friends.sums) * len(foes.sums)) if foes else 0
+        self.overlap = 1 + min(2 * float(both) / self.friends.possible, 1)
+        """How many times the two signs count the same evidence. In a full matrix, a pair that is
+        not positive is negative."""
         self.oriented = stack.directed or sides is not None
 
-    def network(self, choices: Choices) -> Network:
-        """Links, exposed in proportion to the product of the two strengths. It is not tempered."""
+    def network(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Network:
+        """Links, exposed in proportion to the product of the two strengths. It is not tempered.
+
+        The positive links of `hidden` pairs are left out.
+        """
         ties, n = self.friends, self.friends.n
         values = ties.by_pair(choices, choices.layer_weights)
+        values = values if hidden is None else values * ~hidden
         links = ties.matrix(values, not self.oriented)
         if choices.turnover:
             by_edge = ties.by_edge(choices, choices.layer_weights)
+            by_edge = by_edge if hidden is None else by_edge * ~hidden[ties.pair_of_edge]
             # Ordering the factors by their content keeps the order of the snapshots out of it.
             content = np.bincount(ties.layer, ties.ends[0] * float(n) + ties.ends[1], ties.layers)
             period = np.argsort(np.argsort(content, kind="stable"))[ties.layer]
@@ -120,7 +118,7 @@ class Observed:
             sums = [links.sum(axis=axis) for axis in (1, 0)[: 1 + self.oriented]]
             exposure = pooled_exposure(np.column_stack(sums) / np.sqrt(sums[0].sum() or 1))
         network = build_network(links, exposure, self.oriented)
-        if self.foes is None or not len(self.foes.sums):
+        if self.foes is None:
             return network
         foes = self.foes.matrix(self.foes.by_pair(choices, choices.negative_weights), True)
         factor = np.zeros(n, np.int64) if self.sides is None else self.sides.astype(np.int64)

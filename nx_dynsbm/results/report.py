@@ -129,8 +129,6 @@ def _observation(stack: LayerStack, settings: dict[str, Any]) -> Iterable[str]:
         if cap or power != 1:
             capped = f"capped at {cap:.3g} times the median and " if cap else ""
             yield f"A pair's summed weight was {capped}raised to the power {power:.2g}."
-        if chosen.get("hub_power"):
-            yield "The links of hubs were lightened."
         yield f"The log-likelihood was divided by a dispersion of {chosen['dispersion']:.3g}."
 
 

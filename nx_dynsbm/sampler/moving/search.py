@@ -97,7 +97,7 @@ def _follow_window(
     prior = chain.state.prior.copy()
     prior["k_limit"] = min(len(old), prior["k_limit"][0])
     network = pool(chain.network, units, groups)
-    found = Search(Context(network, prior)).improve(old, 1, rng, chain.pause).labels
+    found = Search(Context(network, prior)).improve(old, rng, chain.pause).labels
 
     # A proposal reaches beyond the window, as far as its stays do.
     of_stay = np.full(stay[-1] + 1, -1, np.int32)

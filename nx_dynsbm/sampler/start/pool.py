@@ -23,9 +23,12 @@ RUNS = 4
 LARGE = 150_000
 """Above this size, communities that all stand clear in the spectrum are taken for the one mode."""
 
-TRAILING, TRAILING_PER_NODE = 10.0, 0.5
-"""A start has failed if it trails the best by these nats, plus these for each node on which they
-differ. The modes of a rugged posterior differ in many places, and each of those costs far less."""
+FAINT = 0.1
+"""Communities are faint if entropy repays this share of the cost of their labels."""
+
+TRAILING, SPREAD = 10.0, 4.0
+"""A start has failed if it trails the best by `TRAILING` nats, plus `SPREAD` times the root of the
+number of nodes on which they differ. Modes that differ in many places scatter by about that root."""
 
 
 class Pilot:
@@ -34,31 +37,39 @@ class Pilot:
     def __init__(self, context: Context, workers: Workers) -> None:
         search, network = Search(context), context.network
         k, matrix = search.k, bool(search.context.prior["matrix"][0])
-        spectrum = embed(network, k, matrix, workers.map)
-        self.one_mode = bool(spectrum and network.size > LARGE and spectrum.shows_just(k))
-        methods: list[Method] = []
-        if k != 1 and len(network.weights) and not self.one_mode:
-            methods.append(_from_single_nodes)
-        if spectrum and (k or matrix or not spectrum.crowded):
-            # Faint communities hide in the bulk, and spare blocks are easier to merge than to find.
-            count = k or max(spectrum.faint, 2) * (1 if self.one_mode else 2)
-            regroup = (False,) if self.one_mode and k else (False, True)
-            methods.append(
-                lambda search, rng, pause: search.improve(
-                    spectrum.guess(count, rng), rng, pause, regroup
-                )
-            )
-        if context.fixed is not None:
-            methods.append(partial(_at_random, known=context.fixed))
-        if not (methods and (k or self.one_mode)):
-            methods.append(_from_one_community)
+        # Cohorts have eigenvectors too, so under turnover K does not say how many are needed.
+        wanted = k if network.n_factors <= 4 else None
+        spectrum = embed(network, wanted, matrix, workers.map)
+        clear = bool(spectrum and network.size > LARGE and spectrum.shows_just(k))
+
+        def spectral(search: Search, rng: np.random.Generator, pause: Callable[[], None]) -> Start:
+            assert spectrum
+            count = wanted or max(spectrum.faint * (1 + matrix), k or 2)
+            regroup = (False,) if clear and k else (False, True)
+            return search.improve(spectrum.guess(count, rng), rng, pause, regroup, patient=True)
+
+        applies = {
+            _from_single_nodes: k != 1 and len(network.weights) and not clear,
+            spectral: spectrum and (k or matrix or not spectrum.crowded),
+            partial(_at_random, known=context.fixed): context.fixed is not None,
+        }
+        methods: list[Method] = [method for method, yes in applies.items() if yes]
+        methods += [_from_one_community] * (not (methods and (k or clear)))
 
         def attempt(method: Method, monitor: Monitor) -> Start:
-            return method(search, np.random.default_rng(0), monitor.pause)
+            rng = np.random.default_rng(0)
+            start = method(search, rng, monitor.pause)
+            faint = method is spectral and not k and (start.slack > FAINT or start.count == 1)
+            return (
+                search.recount(start, spectrum.guess, rng, monitor.pause)
+                if spectrum and faint
+                else start
+            )
 
-        starts = workers.run(attempt, methods)
-        self.best = max(starts, key=lambda start: start.evidence)
-        self.methods = [m for m, s in zip(methods, starts, strict=True) if not trails(s, self.best)]
+        found = zip(workers.run(attempt, methods), methods, strict=True)
+        self.best, self.method = max(found, key=lambda each: each[0].evidence)
+        self.one_mode = self.method is spectral and (clear or (not k and self.best.slack > FAINT))
+        """Whether all runs may begin at `best`: it has no rival, or is so faint that runs mix."""
 
 
 def find_starts(
@@ -70,7 +81,7 @@ def find_starts(
     workers: Workers,
 ) -> list[Start]:
     """A start for each seed. With no warm-up, a given or random `init` is taken as it is."""
-    search, methods = Search(context), pilot.methods
+    search, methods = Search(context), [pilot.method]
 
     def attempt(index: int, monitor: Monitor) -> Start:
         rng = np.random.default_rng(seeds[index])
@@ -117,7 +128,7 @@ def trails(start: Start, best: Start) -> bool:
         largest = np.zeros(side.max() + 1, np.int64)
         np.maximum.at(largest, side, overlap)
         shared.append(largest.sum())
-    return bool(gap > TRAILING_PER_NODE * (len(best.labels) - min(shared)))
+    return bool(gap > SPREAD * np.sqrt(len(best.labels) - min(shared)))
 
 
 def _from_single_nodes(
@@ -139,7 +150,7 @@ def _at_random(
     if known is None:
         return search.improve(_random_labels(search, rng), rng, pause)
     guessed = rng.integers(search.k or known.max() + 1, size=search.n)
-    return search.improve(np.where(known < 0, guessed, known), rng, pause)
+    return search.improve(np.where(known < 0, guessed, known), rng, pause, patient=True)
 
 
 def _random_labels(search: Search, rng: np.random.Generator) -> Labels:

@@ -14,8 +14,12 @@ from ..state import Labels, compact
 from . import resize
 from .multilevel import Level, first_level, multilevel
 
-SWEEPS = 5
-"""Sweeps after each change. By then the nodes that it disturbed have settled."""
+SWEEPS, PATIENCE = 5, 1000
+"""Sweeps after each change, by when the nodes that it disturbed have settled. Faint communities
+form slowly, so a patient search adds `PATIENCE` times the slack squared."""
+
+GROWTH = 1.4
+"""Each step up in K is this large, so that its gain shows above the noise."""
 
 SLACK = 0.2
 """The most of the labels' cost that greedy moves count as repaid by entropy. With none, they fuse
@@ -34,6 +38,8 @@ class Start(NamedTuple):
     """A schedule that suits the mode."""
     link_nats: NDArray[np.float64]
     """What a link inside its community is worth to each node, against one outside."""
+    slack: float = 0.0
+    """The share of the labels' cost that their entropy repays. It is high if they are faint."""
 
     @property
     def count(self) -> int:
@@ -77,13 +83,14 @@ class Search:
         rng: np.random.Generator,
         pause: Callable[[], None],
         regroup: tuple[bool, ...] = (False, True),
+        patient: bool = False,
     ) -> Start:
         """The best end of some rounds. Each sweeps, may `regroup`, and merges what is better one.
 
         Regrouping is greedy and can undo faint communities, so by default one round goes without.
         """
         chain, starts = Chain(self.context, self.admit(labels), rng, pause), []
-        start = self._settle(chain)
+        start = self._settle(chain, patient)
         for greedy in regroup:
             if greedy and (self.network.signed or self.context.prior["matrix"][0]):
                 resize.split(chain)  # The multilevel moves do not see these parts of a model.
@@ -91,26 +98,60 @@ class Search:
                 slack = min(_slack(chain), SLACK)
                 found = multilevel(self.network, self.level, chain.labels, slack, rng, pause)
                 chain.assign(self.admit(found))
-            start = self._settle(chain) if greedy else start
+            start = self._settle(chain, patient) if greedy else start
             count, slack = chain.occupied, _slack(chain)
             if self.k:
                 resize.resize(chain, slack, self.k)
             while not self.k and resize.merge(chain, slack):
                 pass
-            start = start if chain.occupied == count else self._settle(chain)
+            start = start if chain.occupied == count else self._settle(chain, patient)
             starts.append(start)
-        return max(starts, key=lambda each: each.evidence)
+        return max(starts, key=lambda each: each.evidence, default=start)
 
-    def _settle(self, chain: Chain) -> Start:
+    def recount(
+        self,
+        start: Start,
+        guess: Callable[[int, np.random.Generator], Labels],
+        rng: np.random.Generator,
+        pause: Callable[[], None],
+    ) -> Start:
+        """Walk up in K by fresh guesses, then down by merges, for as long as the evidence rises.
+
+        Faint communities are fused and divided in ways that no single draw tells from noise. Only
+        the evidence of a settled chain does.
+        """
+        while True:
+            trial = self.improve(guess(int(GROWTH * start.count) + 1, rng), rng, pause, (), True)
+            if trial.count <= start.count or trial.evidence < start.evidence:
+                break
+            start = trial
+        trial = trial if trial.count > start.count else start
+        for k in range(trial.count - 1, 0, -1 - trial.count // 16):
+            chain = Chain(self.context, trial.labels, rng, pause)
+            resize.resize(chain, trial.slack, k)
+            trial = self._settle(chain, patient=True)
+            if trial.evidence > start.evidence:
+                start = trial
+            elif k < start.count:
+                break
+        return start
+
+    def _settle(self, chain: Chain, patient: bool) -> Start:
         chain.suit_prior()
         chain.schedule.frequency[:] = 1
-        log_posterior = chain.advance(SWEEPS)[-1].traces[-1, 0]
+        traces = chain.advance(SWEEPS)[-1].traces
+        if patient and (more := int(PATIENCE * min(_slack(chain), 0.5) ** 2)):
+            traces = chain.advance(more)[-1].traces
+        # Giving up the noise of the estimate settles a tie for the surer, simpler mode.
+        log_posterior = traces[-1, 0] - np.sqrt(chain.entropy) / 2
         schedule = chain.schedule.rivals.copy(), chain.schedule.frequency.copy()
         natural = chain.state.natural[0]
         if chain.state.prior["matrix"][0]:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.ravel()[chain.labels]
-        return Start(compact(chain.labels), log_posterior + _entropy(chain), *schedule, worth)
+        return Start(
+            compact(chain.labels), log_posterior + _entropy(chain), *schedule, worth, _slack(chain)
+        )
 
 
 def _label_cost(chain: Chain) -> float:

@@ -35,7 +35,11 @@ class Embedding(NamedTuple):
 
     def shows_just(self, k: int | None) -> bool:
         """Whether `k` communities, or any number, stand clear of the noise and no more do."""
-        return self.clear == self.faint == (k or self.clear) and self.clear > 1 and bool(k or not self.crowded)
+        return (
+            self.clear == self.faint == (k or self.clear)
+            and self.clear > 1
+            and bool(k or not self.crowded)
+        )
 
     def guess(self, count: int, rng: np.random.Generator) -> Labels:
         """Cluster the nodes into `count` sets by as many eigenvectors."""
