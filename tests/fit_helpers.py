@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nx_dynsbm import Communities, dynamic_sbm_communities, evolving_sbm_communities
-from nx_dynsbm.generators import planted_partition_snapshots
+from nx_dynsbm.generators import planted_partition_snapshots, stochastic_block_snapshots
 
 ENTRY_POINTS = {"dynamic": dynamic_sbm_communities, "evolving": evolving_sbm_communities}
 WEIGHTED_MODELS = ["assortative", "degree_corrected"]
@@ -72,3 +72,11 @@ def shuffled(G, rng):
     copy = nx.empty_graph(nodes, type(G))
     copy.add_edges_from(edges if G.is_directed() else ((v, u, data) for u, v, data in edges))
     return copy
+
+
+def nested_groups():
+    """Two halves of three groups of 12 each, in nodes' order, and one lone node."""
+    rates = 0.005 + 0.25 * np.kron(np.eye(2), np.ones((3, 3))) + 0.7 * np.eye(6)
+    graphs = stochastic_block_snapshots([12] * 6, rates, T=3, seed=1)[0]
+    graphs[0].add_node(72)
+    return graphs

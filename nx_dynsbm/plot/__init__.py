@@ -8,6 +8,7 @@ from .alluvial import draw_alluvial
 from .chains import draw_n_communities, draw_trace
 from .colors import community_color
 from .community_graph import draw_community_graph
+from .levels import draw_levels
 from .matrices import draw_coassignment, draw_connectivity
 from .network import draw_communities
 from .phases import draw_recovery_phases
@@ -19,6 +20,7 @@ __all__ = [
     "draw_communities",
     "draw_community_graph",
     "draw_connectivity",
+    "draw_levels",
     "draw_n_communities",
     "draw_recovery_phases",
     "draw_trace",

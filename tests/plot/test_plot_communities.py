@@ -1,6 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from fit_helpers import nested_groups
 from matplotlib.figure import Figure
 from posterior_helpers import as_communities, as_samples
 
@@ -53,3 +54,23 @@ def test_hundreds_of_discs_do_not_overlap(ax):
     centres = np.array([complex(*box.get_points().mean(axis=0)) for box in boxes])
     radii, (a, b) = np.array([box.width / 2 for box in boxes]), np.triu_indices(300, 1)
     assert (abs(centres[a] - centres[b]) > radii[a] + radii[b]).all()
+
+
+def test_each_level_is_a_row_of_bars_above_its_parts(ax):
+    result = dynamic_sbm_communities(nested_groups(), draws=20, seed=1)
+    rows = plot.draw_levels(result, ax=ax).collections
+    assert len(rows) == len(result.levels) > 2
+    finer = set(range(74))
+    for row, level in zip(rows, result.levels, strict=True):
+        boxes = [path.get_extents() for path in row.get_paths()]
+        assert sorted(box.width for box in boxes) == sorted(map(len, level))
+        assert {box.x0 for box in boxes} <= finer
+        finer = {box.x0 for box in boxes}
+    own = rows[result.levels.index(result)].get_facecolors()[:, :3]
+    assert set(map(tuple, own)) == set(map(plot.community_color, result.ids))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_levels_of_a_lone_node(ax):
+    assert plot.draw_levels(dynamic_sbm_communities(nx.empty_graph(1)), ax=ax) is ax
+    assert [text.get_text() for text in ax.get_yticklabels()] == ["1 community"]
