@@ -30,6 +30,7 @@ def answers(result):
     return {
         "common": common,
         "partition": (list(result), result.ids, result.membership, result.confidence),
+        "levels": [(level.community_id, level.confidence) for level in result.levels],
         "counter": result._next_id,
         "graph": (list(result.graph.nodes(data=True)), list(result.graph.edges(data=True))),
         "tables": [result.to_pandas(r).to_dict("list") for r in ("nodes", "communities", "layers")],

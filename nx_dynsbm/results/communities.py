@@ -216,7 +216,7 @@ class Communities(Partition):
         TypeError
             If a node, a time or an id is of another type.
         """
-        save_communities(path, self._record)
+        save_communities(path, self._record, self.posterior._samples)
 
     def to_igraph(self, g: Any) -> Any:
         """Return an `igraph.VertexClustering` of `g`, whose clusters have this list's indices.

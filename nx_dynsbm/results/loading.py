@@ -67,15 +67,18 @@ def _communities(archive: Archive, stack: LayerStack) -> Communities:
     require(len(ids) == labels.max(initial=-1) + 1, "its ids do not fit its communities")
     require(all(name < next_id for name in ids if type(name) is int), "its next id is taken")
 
-    fixed = level = None
+    fixed = None
     if "fixed_label" in archive:
         fixed = archive.integers("fixed_label", np.int64, (n,), -1, n)
         known = fixed >= 0
         sound = np.bincount(fixed[known]).all() and (piece[known] == SAMPLED).all()
         require(sound, "its fixed labels are unsound")
+    record = shown = Record(stack, samples, strays, fixed, labels, ids, next_id, settings)
     if "level_community" in archive:
+        samples = restore_draws(archive, len(strays.sampled), "level_")
         level = _partition(archive, "level_community", n, strays.sampled, samples)
-    return Communities(Record(stack, samples, strays, fixed, labels, ids, next_id, settings, level))
+        record, shown = record._replace(level=level), record._replace(samples=samples, labels=level)
+    return Communities(record, shown.posterior())
 
 
 def _evolving(archive: Archive, stack: LayerStack) -> EvolvingCommunities:

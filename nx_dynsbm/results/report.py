@@ -54,6 +54,8 @@ def describe_communities(record: Record, posterior: Posterior) -> str:
             f"probability {counts[likeliest]:.2f}."
         )
     members = "Each node belongs to the same community in every snapshot."
+    if record.settings["model"] == "assortative":
+        members += " Any communities that only divided a continuum of neighbourhoods were joined."
     found += _certainty(confidence[record.strays.sampled], "sampled nodes", posterior.diagnostics)
     return _report(record.stack, record.settings, members, found)
 

@@ -13,8 +13,9 @@ from ..storage.stacks import encode_names, store_stack
 from .record import Record
 
 
-def save_communities(path: FilePath, record: Record) -> None:
-    header = {
+def save_communities(path: FilePath, record: Record, samples: Samples) -> None:
+    """Write the fit and, if the record stands for another level, that level's `samples`."""
+    header: dict[str, Any] = {
         "kind": "communities",
         "settings": record.settings,
         "ids": encode_names(record.ids, "ids"),
@@ -28,6 +29,10 @@ def save_communities(path: FilePath, record: Record) -> None:
         "level_community": record.level,
     }
     given = {name: array for name, array in arrays.items() if array is not None}
+    if record.level is not None:
+        # A finer level's draws come of further fits, which another release would not repeat.
+        fields, members = store_draws(samples, "level_")
+        header, given = header | fields, given | members
     _save(path, record.stack, record.samples, header, given)
 
 

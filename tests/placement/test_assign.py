@@ -1,7 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from fit_helpers import MODELS, clear_groups, groups
+from fit_helpers import MODELS, clear_groups, groups, nested_groups
 from posterior_helpers import as_communities, as_samples
 
 from nx_dynsbm import LayerStack, dynamic_sbm_communities, generators, load
@@ -67,6 +67,16 @@ def test_roles_are_told_by_direction():
     for model in "degree_corrected", "bernoulli":
         fit = dynamic_sbm_communities(without(graphs, [0, 1, 38, 39]), 2, model=model, seed=1)
         assert groups(fit.assign(graphs)) == groups(truth)
+
+
+@pytest.mark.parametrize("model", ["assortative", "degree_corrected", "bernoulli"])
+def test_each_level_places_by_its_own_communities(model):
+    graphs, new = nested_groups(), range(1, 72, 12)
+    fit = dynamic_sbm_communities(without(graphs, [*new, 72]), 2, model=model, draws=30, seed=1)
+    assert len(fit.levels[0]) >= 6
+    for level in fit.levels:
+        ids = level.assign(graphs).community_id
+        assert [ids[v] for v in new] == [level.community_id[v - 1] for v in new]
 
 
 def test_both_sides_of_a_bipartite_graph():

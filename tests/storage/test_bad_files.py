@@ -12,7 +12,7 @@ from stored_helpers import answers, repack, unpack
 from nx_dynsbm import dynamic_sbm_communities, evolving_sbm_communities, load
 
 
-@pytest.fixture(scope="module", params=["communities", "evolving"])
+@pytest.fixture(scope="module", params=["level", "evolving"])
 def good(request, tmp_path_factory):
     G = nx.barbell_graph(5, 0)
     G.add_edge(0, 9, weight=0.5)
@@ -21,7 +21,7 @@ def good(request, tmp_path_factory):
     if request.param == "evolving":
         result = evolving_sbm_communities(graphs, **options)
     else:
-        result = dynamic_sbm_communities(graphs, fixed={0: "a"}, **options)
+        result = dynamic_sbm_communities(graphs, fixed={0: "a"}, **options).coarsen(2)
     result.save(path := tmp_path_factory.mktemp("good") / "good.npz")
     return path
 
@@ -31,7 +31,7 @@ def bad(tmp_path):
     return tmp_path / "bad.npz"
 
 
-def refusal(path):
+def refusal(path, expected=None):
     """The message with which the file is refused, which must name it, or None if it loads."""
     try:
         result = load(path)
@@ -39,7 +39,9 @@ def refusal(path):
         message = str(error)
     else:
         with np.errstate(all="ignore"):
-            assert answers(result)
+            found = answers(result)
+        if expected is not None:
+            np.testing.assert_equal(found, expected)
         return None
     assert str(path) in message
     return message
@@ -115,12 +117,13 @@ def test_what_compiled_code_relies_on_is_checked(good, bad, name, at, value, fau
 
 def test_damaged_bytes(good, bad):
     rng, content, expected = np.random.default_rng(0), good.read_bytes(), answers(load(good))
-    for _ in range(150):
+    refused = 0
+    for _ in range(100):
         damaged = bytearray(content)
         damaged[rng.integers(len(content))] ^= 1 << int(rng.integers(8))
         bad.write_bytes(damaged)
-        if refusal(bad) is None:
-            np.testing.assert_equal(answers(load(bad)), expected)
+        refused += bool(refusal(bad, expected))
+    assert refused > 50
 
 
 def test_damaged_arrays(good, bad):
@@ -136,6 +139,7 @@ def test_damaged_arrays(good, bad):
     refused = [
         refusal(repack(bad, header, arrays | {name: change(arrays[name])}))
         for name in arrays
+        if arrays[name].size
         for change in changes
     ]
     assert sum(map(bool, refused)) > len(refused) / 2

@@ -11,7 +11,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from fit_helpers import clear_groups, faint_groups, may_warn
+from fit_helpers import clear_groups, faint_groups, may_warn, nested_groups
 from stored_helpers import answers, typed
 
 from nx_dynsbm import dynamic_sbm_communities, load
@@ -80,6 +80,14 @@ def test_ids_and_their_counter_last_through_a_file(path):
     fewer = [G.subgraph(set(G) - gone) for G in graphs]
     second = reloaded(dynamic_sbm_communities(fewer, init=reloaded(first, path), seed=1), path)
     assert set(dynamic_sbm_communities(graphs, init=second, seed=1).ids) == {("team", 1), 0, 2}
+
+
+def test_every_level(path):
+    graphs = nested_groups()
+    result = dynamic_sbm_communities(graphs, 2, fixed={0: "first"}, draws=20, seed=1)
+    assert len(result.levels[0]) > len(result)
+    for level in *result.levels, result.coarsen(1):
+        assert reloaded(level, path).assign(graphs).community_id == level.community_id
 
 
 def test_draws_that_barely_change_take_little_room(path):
