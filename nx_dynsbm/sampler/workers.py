@@ -123,7 +123,9 @@ class Workers:
         self, function: Callable[[Any, Monitor], T], task: Any, monitor: Monitor, others: list
     ) -> T:
         monitor.on_pause = partial(self._unfinished, others)
-        return function(task, monitor)
+        result = function(task, monitor)
+        self._show_progress()
+        return result
 
     def _unfinished(self, futures: list[Future[T]]) -> list[Future[T]]:
         """Show the progress, and raise if a task has failed or was cancelled."""

@@ -73,7 +73,7 @@ from nx_dynsbm import dynamic_sbm_communities, generators
 class PressOnce(event.Listener):
     at = None
     def on_start(self, happening):
-        if happening.data["dispatcher"].py_func.__name__ == "run_sweeps" and not self.at:
+        if happening.data["dispatcher"].py_func.__name__ == "iterate" and not self.at:
             self.at = time.process_time()
             os.kill(os.getpid(), signal.SIGINT)
     def on_end(self, happening):
