@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from .layers import LayerStack
 from .layers.components import find_components
-from .layers.pairs import pack
 from .models import PoissonModel, held_out
 from .models.choices import Choices
 from .models.dispersion import bulk_width, evenly, network_dispersion
@@ -45,8 +44,9 @@ REVISIONS = 3
 TOLERANCE = 0.7
 """A layer counts in full if its links are worth this share of the typical link."""
 
-COHORTS = 0.15
-"""Strengths are taken by snapshot if that raises the weight expected inside by this share."""
+ABSENT, LEFT = 0.1, 0.1
+"""Strengths are taken by snapshot if nodes are away, beyond chance, for the share `ABSENT` of their
+expected weight, and if communities then still hold the share `LEFT` of the weight beyond chance."""
 
 
 class Trial(NamedTuple):
@@ -105,7 +105,13 @@ class Chooser:
 
     def choose(self) -> tuple[Choices, Network, Pilot]:
         """The choices, the tempered network that they give, and the last first fit."""
-        trial = self._try(self.first)
+        trial = None
+        if self.turnover is None and held_out.absence(self.observed.friends) > ABSENT:
+            trial = self._try(self.first._replace(turnover=True))
+            inside, expected, count = held_out.layer_contrast(self.observed, self.observed.friends, trial.fit)
+            if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
+                self.first = trial.choices
+        trial = trial if trial and self.first.turnover else self._try(self.first)
         if self._signal(trial).per_node < WEAK + SIGNIFICANT / len(trial.fit.labels):
             trial = self._look_again(trial)
         choices = self._revise(trial, with_power=True)
@@ -114,10 +120,6 @@ class Chooser:
                 break
             trial = self._try(choices)
             choices = self._revise(trial, with_power=self.dense)
-        if self.turnover is None and self._has_cohorts(trial):
-            by_snapshot = self._try(choices._replace(turnover=True))
-            if by_snapshot.pilot.best.count > 1:
-                trial, choices = by_snapshot, by_snapshot.choices
 
         same = all(map(np.array_equal, choices, trial.choices))
         network = trial.network if same else self.observed.network(choices)
@@ -223,23 +225,6 @@ class Chooser:
         same_signs = choices.negative_weights.any() == trial.choices.negative_weights.any()
         shift = np.abs(new - old) @ self.edges
         return bool(trial.fit.hidden is None and same_signs and shift <= 0.25 * new @ self.edges)
-
-    def _has_cohorts(self, trial: Trial) -> bool:
-        """Whether being active together explains much of the first fit's communities."""
-        ties = self.observed.friends
-        if np.count_nonzero(self.edges) < 2 or trial.pilot.best.count < 2:
-            return False
-        contrast = held_out.layer_contrast(self.observed, ties, trial.fit)
-        counts = contrast.count * trial.choices.layer_weights
-        if (
-            not counts.any()
-            or np.average(contrast.expected, weights=counts) < (1 + COHORTS) * contrast.pooled
-        ):
-            return False
-        # Where the active nodes have about one link each, the others are absent by chance.
-        excess = np.average(contrast.expected, weights=counts) / contrast.pooled - 1
-        active = np.unique(np.concatenate([pack(ties.layer, end) for end in ties.ends]))
-        return bool(excess * (2 * len(ties.layer) / len(active) - 1) > 3 * COHORTS)
 
     def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
         """How much wider the noise's spectrum is than independent pairs give, and the dispersion."""

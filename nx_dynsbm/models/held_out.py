@@ -43,8 +43,6 @@ class Contrast(NamedTuple):
     """The share that the layer's own strengths predict."""
     count: Values
     """The number of equal, independent links that it is worth."""
-    pooled: float
-    """The share that strengths over all layers predict."""
 
 
 class Signal(NamedTuple):
@@ -97,6 +95,21 @@ def layer_units(stack: LayerStack) -> Values:
     return np.exp((means - means[counts > 0].min()).round(3))
 
 
+def absence(ties: Ties) -> float:
+    """The share of nodes' expected links that falls in snapshots where they have none, less chance."""
+    volume = np.bincount(ties.layer, minlength=ties.layers) / max(len(ties.layer), 1)
+    if np.count_nonzero(volume) < 2:
+        return 0.0
+    stride, degree = 1 + ties.n * ties.layers // (10 * SAMPLE), 0
+    for end in ties.ends:
+        edges = np.flatnonzero(end % stride == 0)
+        cells = end[edges] // stride * ties.layers + ties.layer[edges]
+        degree = degree + np.bincount(cells, minlength=-(-ties.n // stride) * ties.layers)
+    degrees = np.reshape(degree, (-1, ties.layers))
+    expected = np.outer(degrees.sum(axis=1), volume)
+    return float((expected * ((degrees == 0) - np.exp(-expected))).sum() / max(degrees.sum(), 1))
+
+
 def layer_contrast(observed: Observed, ties: Ties, fit: FirstFit) -> Contrast:
     """Hold out a sample of each layer's edges."""
     counts = np.bincount(ties.layer, minlength=ties.layers)
@@ -117,8 +130,7 @@ def layer_contrast(observed: Observed, ties: Ties, fit: FirstFit) -> Contrast:
     itself = inside if observed.oriented else (count + inside) / 2
     matches = sent.multiply(received).sum(axis=1) - itself
     pairings = np.maximum(count * (count - 1), 1)
-    pooled = _chance(observed, a, b, ones)
-    return Contrast(inside / np.maximum(count, 1), matches / pairings, count * (count > 1), pooled)
+    return Contrast(inside / np.maximum(count, 1), matches / pairings, count * (count > 1))
 
 
 def log_ratios(contrast: Contrast) -> Values:
@@ -127,7 +139,7 @@ def log_ratios(contrast: Contrast) -> Values:
     Layers are shrunk towards each other, and each gives up one standard error, so that one of
     noise counts for nothing.
     """
-    inside, expected, count, _ = contrast
+    inside, expected, count = contrast
     if not count.any():
         return np.zeros(len(count))
     chance, share = (
