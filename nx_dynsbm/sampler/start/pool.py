@@ -50,7 +50,7 @@ class Pilot:
 
         applies = {
             _from_single_nodes: k != 1 and len(network.weights) and not clear,
-            spectral: spectrum and (k or matrix or not spectrum.crowded),
+            spectral: spectrum and (k or matrix or (spectrum.shows_any and not spectrum.crowded)),
             partial(_at_random, known=context.fixed): context.fixed is not None,
         }
         methods: list[Method] = [method for method, yes in applies.items() if yes]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from ..state import Labels, compact
 from . import resize
 from .multilevel import Level, first_level, multilevel
 
-SWEEPS, PATIENCE = 5, 1000
+SWEEPS, PATIENCE, PATIENT_WORK = 5, 2500, 20_000_000
 """Sweeps after each change, by when the nodes that it disturbed have settled. Faint communities
-form slowly, so a patient search adds `PATIENCE` times the slack squared."""
+form slowly, so a patient search adds `PATIENCE` times the slack squared, as far as that many
+links of work allow."""
 
 GROWTH = 1.4
 """Each step up in K is this large, so that its gain shows above the noise."""
@@ -132,26 +134,34 @@ class Search:
             trial = self._settle(chain, patient=True)
             if trial.evidence > start.evidence:
                 start = trial
-            elif k < start.count:
+            elif k < start.count and trial.evidence < start.evidence - np.sqrt(chain.entropy) / 2:
                 break
         return start
 
     def _settle(self, chain: Chain, patient: bool) -> Start:
         chain.suit_prior()
         chain.schedule.frequency[:] = 1
-        traces = chain.advance(SWEEPS)[-1].traces
-        if patient and (more := int(PATIENCE * min(_slack(chain), 0.5) ** 2)):
-            traces = chain.advance(more)[-1].traces
-        # Giving up the noise of the estimate settles a tie for the surer, simpler mode.
-        log_posterior = traces[-1, 0] - np.sqrt(chain.entropy) / 2
+        evidence = _evidence(chain, SWEEPS)
+        if patient:
+            most = max(100, PATIENT_WORK // self.network.size)
+            sweeps = min(int(PATIENCE * min(_slack(chain), 0.5) ** 2), most)
+            if sweeps >= 8:
+                evidence = fmean([_evidence(chain, sweeps // 8) for _ in range(8)][4:])
         schedule = chain.schedule.rivals.copy(), chain.schedule.frequency.copy()
         natural = chain.state.natural[0]
         if chain.state.prior["matrix"][0]:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.ravel()[chain.labels]
         return Start(
-            compact(chain.labels), log_posterior + _entropy(chain), *schedule, worth, _slack(chain)
+            compact(chain.labels), evidence, *schedule, worth, _slack(chain)
         )
+
+
+def _evidence(chain: Chain, sweeps: int) -> float:
+    """Sweep, and estimate the log mass of the mode. Giving up the estimate's noise settles a tie
+    for the surer, simpler mode."""
+    log_posterior = chain.advance(sweeps)[-1].traces[-1, 0]
+    return float(log_posterior + _entropy(chain) - np.sqrt(chain.entropy) / 2)
 
 
 def _label_cost(chain: Chain) -> float:

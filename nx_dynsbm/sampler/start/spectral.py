@@ -33,6 +33,12 @@ class Embedding(NamedTuple):
         """Whether nearly all eigenvalues stand out, so that there may be many more."""
         return self.faint >= len(self.excess) - 2
 
+    @property
+    def shows_any(self) -> bool:
+        """Whether any eigenvalue but that of the strengths is beyond the edge of the noise, which
+        wanders by about n^(-2/3). Below that edge, no method finds large communities."""
+        return bool((self.excess > len(self.vectors) ** (-2 / 3)).sum() > 1)
+
     def shows_just(self, k: int | None) -> bool:
         """Whether `k` communities, or any number, stand clear of the noise and no more do."""
         return (
