@@ -110,8 +110,8 @@ def _worth_fitting(
     """Return the largest of the communities that may have parts."""
     hopeful = np.bincount(labels) >= _FEWEST_NODES
     if isinstance(request.model, Assortative):
-        views = [chosen]
-        if request.layer_weights is None and np.ptp(chosen["layer_weights"]):
-            views.append(chosen | {"layer_weights": [1.0] * len(stack)})
+        views, weights = [chosen], np.array(chosen["layer_weights"])
+        if request.layer_weights is None and np.ptp(weights):
+            views.append(chosen | {"layer_weights": weights.max() - weights})
         hopeful &= np.max([promise(find_links(stack, view), labels) for view in views], axis=0) > 1
     return np.flatnonzero(hopeful)[: _FITS + len(stack.indices) // _EDGES_PER_FIT]

@@ -28,10 +28,14 @@ def separate(samples: Samples, components: NDArray[np.int64]) -> Samples:
     count = int(components.max(initial=0)) + 1
     if count == 1:
         return samples
-    draws = np.ascontiguousarray(flatten(samples.labels))
+    draws, old_slots = np.ascontiguousarray(flatten(samples.labels)), samples.shares.shape[2]
     members, start = np.argsort(components, kind="stable"), offsets(components, count)
-    ranks, widths = np.empty_like(draws), np.zeros(count, np.int64)
-    _rank(draws, members, start, np.full(samples.shares.shape[2], -1), ranks, widths)
+    room = np.concatenate([[0], np.minimum(np.diff(start), old_slots).cumsum()])
+    origin, sizes = np.zeros((2, len(draws), room[-1]), np.int32)
+    ranks, rank_of_slot = np.empty_like(draws), np.full(old_slots, -1)
+    _rank(draws, members.astype(np.uint32), start, room, rank_of_slot, ranks, origin, sizes)
+    used = sizes.any(axis=0)
+    origin, sizes, widths = origin[:, used], sizes[:, used], np.add.reduceat(used, room[:-1])
     slots = int(widths.sum())
     if slots > np.iinfo(np.int16).max:
         raise ValueError(
@@ -40,12 +44,9 @@ def separate(samples: Samples, components: NDArray[np.int64]) -> Samples:
         )
     ranks += (widths.cumsum() - widths).astype(np.int16)[components]
 
-    origin, sizes = np.zeros((2, len(draws), slots), np.intp)
-    fraction = np.empty((len(draws), slots), np.float32)
-    for row, (old, new) in enumerate(zip(draws, ranks, strict=True)):
-        origin[row, new] = old
-        sizes[row] = np.bincount(new, minlength=slots)
-        fraction[row] = sizes[row] / np.maximum(np.bincount(old)[origin[row]], 1)
+    cell = origin + old_slots * np.arange(len(draws))[:, None]
+    whole = np.bincount(cell.ravel(), sizes.ravel())[cell]
+    fraction = (sizes / whole.clip(1)).astype(np.float32)
     shape = (*samples.labels.shape[:2], slots)
     origin = origin.reshape(shape)
     filled = np.count_nonzero(sizes, axis=1).reshape(shape[:2]).astype(np.float64)
@@ -62,21 +63,25 @@ def _rank(
     draws: NDArray,
     members: NDArray,
     start: NDArray,
+    room: NDArray,
     rank_of_slot: NDArray,
     ranks: NDArray,
-    widths: NDArray,
+    origin: NDArray,
+    sizes: NDArray,
 ) -> None:
-    """Number the slots within each component from 0. `rank_of_slot` is -1 before and after."""
+    """Number the slots within each component from 0. `rank_of_slot` is -1 before and after.
+
+    The old slot and the size of each part go in the columns that `room` gives its component.
+    """
     for draw in range(len(draws)):
-        for component in range(len(widths)):
-            seen = 0
+        for component in range(len(start) - 1):
+            first, seen = room[component], 0
             for index in range(start[component], start[component + 1]):
                 slot = draws[draw, members[index]]
                 if rank_of_slot[slot] < 0:
-                    rank_of_slot[slot] = seen
+                    rank_of_slot[slot], origin[draw, first + seen] = seen, slot
                     seen += 1
                 ranks[draw, members[index]] = rank_of_slot[slot]
-            if seen > widths[component]:
-                widths[component] = seen
-            for index in range(start[component], start[component + 1]):
-                rank_of_slot[draws[draw, members[index]]] = -1
+                sizes[draw, first + rank_of_slot[slot]] += 1
+            for column in range(first, first + seen):
+                rank_of_slot[origin[draw, column]] = -1

@@ -17,15 +17,13 @@ from numpy.typing import NDArray
 
 from ..._jit import inlined
 
-EXCESS = 1.2
-"""Triangles over their expected number. Networks that a block model describes give 0.9 to 1.1,
-and nearest-neighbour graphs 1.25 and up."""
-
+# Triangles over their expected number. Networks that a block model describes give up to this.
+_EXCESS = 1.1
 # Links across, over those that halving cuts. A fit cuts a continuum where it is thinnest, which
 # leaves about a half. Between clouds of points that touch it is below a third.
 _NO_BOTTLENECK = 0.4
-# The rate across, where chance gives 1.
-_NEAR_CHANCE = 0.7
+# The rate across, where chance gives 1. Patches end where links are fewest, so a little under.
+_NEAR_CHANCE = 0.8
 # The share of their neighbours that the ends of a link have in common, among points in up to
 # about five dimensions. In more, a cloud is a small world, and the fit leaves it whole.
 _SHORT = 0.2
@@ -48,7 +46,7 @@ COMMON, POSSIBLE, OBSERVED, EXPECTED, WEIGHT = 0, 1, 2, 3, -1
 def is_cut(texture: Texture, a: int, b: int, across: NDArray, row: int, rate: float) -> bool:
     """Whether the links in this `row`, whose `rate` is relative to chance, cross a continuum."""
     sums, width = texture.sums, texture.width
-    if sums[a, OBSERVED] + sums[b, OBSERVED] <= EXCESS * (sums[a, EXPECTED] + sums[b, EXPECTED]):
+    if sums[a, OBSERVED] + sums[b, OBSERVED] <= _EXCESS * (sums[a, EXPECTED] + sums[b, EXPECTED]):
         return False
     embedded = across[row, COMMON] / across[row, POSSIBLE]
     inside = (sums[a, COMMON] + sums[b, COMMON]) / (sums[a, POSSIBLE] + sums[b, POSSIBLE])

@@ -18,8 +18,10 @@ from .links import Links
 
 # A word holds one bit for each member of a community whose triangles are counted.
 _CENTRES = 64
-# The neighbours that may be read for each link, and in all: about what a dozen sweeps read.
-_READS_PER_LINK, _FREE_READS = 24, 500_000
+# The neighbours that may be read for each link, and in all: about what eight sweeps read.
+_READS_PER_LINK, _FREE_READS = 16, 200_000
+# A stand-in is further from a link's target than its source is, and can share less with it.
+_STAND_IN = 0.75
 
 
 class Closure(NamedTuple):
@@ -53,8 +55,8 @@ def closure_inside(
         stubs = np.bincount(side, degree)[side[u]] - degree[u] - degree[v]
         squares = np.bincount(side, square)[side[u]] - square[u] - square[v]
     else:
-        u, v = np.concatenate([u, v]), np.concatenate([v, u])
-        middle, u = u, _next_neighbour(u, v)
+        neighbours = minor_of(np.sort(pack(tails, heads)))
+        middle, u = u, _stand_ins(u, offsets(tails, n), neighbours)
         shared, side = near[u] & near[v] & ~bit[middle], 2 * labels.astype(np.intp) + sides
         shared[u == v] = 0
         stubs = np.bincount(side, degree)[side[middle]] - degree[middle]
@@ -78,14 +80,15 @@ def common_neighbours(
     read = slice(None, None, 1 + int(reads // budget))
     u, v = links.source[read], links.target[read]
     if bipartite:
-        middle, rng = u, np.random.default_rng(0)
-        u = adjacency.indices[adjacency.indptr[middle] + rng.integers(degree[middle])]
+        u = _stand_ins(u, adjacency.indptr, adjacency.indices)
     shared, marks = np.zeros(len(u), np.float32), np.full(len(degree), -1, np.int32)
     u, v, indices = (np.ascontiguousarray(x, np.int32) for x in (u, v, adjacency.indices))
     _count_shared(u, v, indices, adjacency.indptr.astype(np.int64), marks, shared)
     common, possible = np.zeros((2, len(links.source)), np.float32)
     common[read] = (shared - bipartite) * (u != v)
-    possible[read] = np.sqrt((degree[u] - 1.0) * (degree[v] - 1.0)) * (u != v)
+    possible[read] = (
+        np.sqrt((degree[u] - 1.0) * (degree[v] - 1.0)) * (u != v) * (_STAND_IN if bipartite else 1)
+    )
     return common, possible
 
 
@@ -100,16 +103,10 @@ def _centres(labels: NDArray[np.integer], count: int) -> NDArray[np.uint64]:
     return bit
 
 
-def _next_neighbour(tails: NDArray[np.intp], heads: NDArray[np.intp]) -> NDArray[np.intp]:
-    """For each arc, the head of the next arc from its tail, in a ring of random order."""
-    order = np.lexsort((np.random.default_rng(0).random(len(tails)), tails))
-    start = offsets(tails, int(tails.max(initial=0)) + 1)
-    filled = np.diff(start) > 0
-    following = np.arange(1, len(tails) + 1)
-    following[start[1:][filled] - 1] = start[:-1][filled]
-    other = np.empty_like(heads)
-    other[order] = heads[order[following]]
-    return other
+def _stand_ins(nodes: NDArray, start: NDArray, neighbours: NDArray) -> NDArray:
+    """Pick a neighbour of each of `nodes`, as a fixed but arbitrary function of the network."""
+    fraction = np.random.default_rng(0).random(len(nodes))
+    return neighbours[start[nodes] + (fraction * np.diff(start)[nodes]).astype(np.intp)]
 
 
 @kernel

@@ -5,22 +5,32 @@ of the sampler cuts other patches, so each has its own joined, and doubt about a
 the draws as any other doubt does.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ...layers import LayerStack
-from .boundaries import EXCESS, Texture
+from .boundaries import COMMON, POSSIBLE, WEIGHT, Texture
 from .closure import Closure, closure_inside, common_neighbours
 from .linkage import link_communities
 from .links import Links
 from .tree import grow_tree, lump
 
 # Random signals are smoothed for this many steps, which reach across a patch.
-_SIGNALS, _STEPS = 4, 8
+_SIGNALS, _STEPS = 3, 8
 # Staying put this often damps the signals that alternate between neighbours.
 _LAZINESS = 0.3
+# Nearest-neighbour graphs have a quarter more triangles than expected, or more.
+_EXCESS = 0.2
 # An excess of triangles must be this many standard errors. Each is counted at up to three links.
 _SIGNIFICANCE, _COUNTS_PER_TRIANGLE = 3.0, 3
+# The ends of links between the communities of citation and friendship networks share under this
+# much of their neighbours, and those of a cut through points in ten dimensions share more.
+_LOCAL = 0.1
+# Someone who asks for K communities does not mean one that is under this share of the mean size.
+_FRAGMENT = 0.05
+_TINY: Any = np.finfo(np.float32).tiny
 
 
 def excess_closure(
@@ -28,13 +38,13 @@ def excess_closure(
 ) -> Closure | None:
     """Return each node's share of its community's closure, or None if the model explains it."""
     observed, expected = closure_inside(stack, labels, sides)
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels).clip(1)
     # A community counts by its size, or the densest would decide for all.
     worth = sizes / np.maximum(observed + expected, 1)
     noise = np.sqrt(_COUNTS_PER_TRIANGLE * worth**2 @ expected)
-    if worth @ (observed - expected) <= max((EXCESS - 1) * worth @ expected, _SIGNIFICANCE * noise):
+    if worth @ (observed - expected) <= max(_EXCESS * worth @ expected, _SIGNIFICANCE * noise):
         return None
-    return Closure(observed[labels] / sizes[labels], expected[labels] / sizes[labels])
+    return Closure((observed * worth / sizes)[labels], (expected * worth / sizes)[labels])
 
 
 class Continuum:
@@ -44,40 +54,50 @@ class Continuum:
         self, links: Links, closure: Closure, bipartite: bool, pinned: NDArray[np.integer] | None
     ) -> None:
         self._links, self._closure, self._pinned = links, closure, pinned
-        adjacency, strength = links.adjacency(), links.strength.clip(np.finfo(float).tiny)[:, None]
-        self._neighbours = common_neighbours(links, adjacency, bipartite)
-        signals = np.random.default_rng(0).standard_normal((len(strength), _SIGNALS))
-        for _ in range(_STEPS):
-            signals = _LAZINESS * signals + (1 - _LAZINESS) * (adjacency @ signals) / strength
-        self._signals = signals
-        step = signals.take(links.source, axis=0) - signals.take(links.target, axis=0)
-        self._roughness = np.einsum("ij,ij->i", step, step) * np.abs(links.weight)
+        adjacency, strength = links.adjacency(), links.strength.clip(_TINY)
+        self._signals = np.random.default_rng(0).standard_normal((_SIGNALS, len(strength)))
+        roughness = np.zeros(len(links.weight))
+        for signal in self._signals:
+            for _ in range(_STEPS):
+                signal += (1 - _LAZINESS) * (adjacency @ signal / strength - signal)
+            roughness += (signal.take(links.source) - signal.take(links.target)) ** 2
+        columns = (*common_neighbours(links, adjacency, bipartite), roughness * abs(links.weight))
+        self._inside = np.stack(columns, axis=1, dtype=np.float32)
+        self._across = self._inside.copy()
+        self._across[:, WEIGHT] = links.weight
 
-    def join_patches(self, labels: NDArray[np.integer], count: int | None) -> NDArray[np.int32]:
-        """Join across cuts, and then along the tree if that is needed to reach `count`."""
-        links, pinned = self._links, self._pinned
+    def may_be_cut_by(self, labels: NDArray[np.integer]) -> bool:
+        """Whether the links between these communities are local enough to cross a continuum."""
+        inside = self._links.sum_inside(labels, self._inside, int(labels.max()) + 1).sum(axis=0)
+        across = self._inside.sum(axis=0, dtype=np.float64) - inside
+        return bool(across[COMMON] > _LOCAL * across[POSSIBLE])
+
+    def join_patches(self, labels: NDArray[np.int32], count: int = 0) -> NDArray[np.int32]:
+        """Join communities across cuts, but leave at least `count`."""
+        texture, rows = self._texture(labels), self._across
         cuts = link_communities(
-            links, labels, pinned=pinned, texture=self._texture(labels), closure=self._neighbours
+            self._links, labels, pinned=self._pinned, texture=texture, rows=rows
         )
-        labels = cuts.apply(labels, count or 0)
-        if count is None:
-            return labels
+        return cuts.apply(labels, count)
+
+    def join_to(self, labels: NDArray[np.int32], count: int) -> NDArray[np.int32]:
+        """Join across cuts, absorb fragments and climb the tree, until `count` remain."""
+        links, pinned = self._links, self._pinned
+        labels = self.join_patches(labels, count)
+        sizes = np.bincount(labels) / (_FRAGMENT * len(labels) / count)
+        labels = link_communities(links, labels, pinned=pinned, sizes=sizes).apply(labels, count)
         return lump(grow_tree(links, labels, pinned).apply(labels, count), count)
 
     def _texture(self, labels: NDArray[np.integer]) -> Texture:
         links, count = self._links, int(labels.max()) + 1
-        own = labels[links.source]
-        own = np.where(own == labels[links.target], own, count).astype(np.intp)
-        common, possible, roughness = (
-            np.bincount(own, values, count + 1)[:count]
-            for values in (*self._neighbours, self._roughness)
-        )
+        common, possible, roughness = links.sum_inside(labels, self._inside, count).T
         # The Rayleigh quotient of a smooth signal estimates the spectral gap. Halving a community
         # of strength D whose gap is g cuts a weight of about g D / 4.
-        strength = np.bincount(labels, links.strength).clip(np.finfo(float).tiny)
-        means = [np.bincount(labels, links.strength * x) / strength for x in self._signals.T]
-        spread = self._signals - np.stack(means, axis=1)[labels]
-        variance = np.bincount(labels, np.einsum("ij,ij,i->i", spread, spread, links.strength))
-        width = strength / 4 * roughness / variance.clip(np.finfo(float).tiny)
+        labels = labels.astype(np.intp)
+        strength, variance = np.bincount(labels, links.strength).clip(_TINY), _TINY
+        for signal in self._signals:
+            mean = np.bincount(labels, links.strength * signal) / strength
+            variance += np.bincount(labels, links.strength * (signal - mean[labels]) ** 2)
         triangles = (np.bincount(labels, values) for values in self._closure)
-        return Texture(width, np.stack([common, possible, *triangles], axis=1))
+        sums: NDArray = np.stack([common, possible, *triangles], axis=1)
+        return Texture(strength / 4 * roughness / variance, sums)

@@ -37,7 +37,7 @@ def join_draws(
     count, width = len(draws), max(int(group.max()) for group in groups) + 1
     require_memory(2.0 * draws.size, "The draws of this level", "Ask for fewer draws.")
     joined, sizes = np.empty_like(draws), np.zeros((count, width), np.int64)
-    scratch = np.zeros((3, int(draws.max()) + 1), np.int64)
+    scratch = np.zeros((5, int(draws.max()) + 1), np.int64)
     pinned = np.empty(0, np.int64) if pinned is None else pinned.astype(np.int64)
     # The rates only describe the level, so their stream need not follow the fit's seed.
     rng, rates = np.random.default_rng(0), []
@@ -75,21 +75,26 @@ def _join(
     sizes: NDArray,
 ) -> None:
     """`members` lists the nodes group by group, and `start` says where each group's begin."""
-    tally, most, home = 0, 1, 2
+    tally, most, home, size, seen = 0, 1, 2, 3, 4
     for draw in range(len(draws)):
-        for slot in range(scratch.shape[1]):
-            scratch[most, slot] = 0
         for own in range(len(start) - 1):
-            for index in range(start[own], start[own + 1]):
-                scratch[tally, draws[draw, members[index]]] += 1
+            n_seen = 0
             for index in range(start[own], start[own + 1]):
                 slot = draws[draw, members[index]]
-                if scratch[tally, slot] > scratch[most, slot]:
-                    scratch[most, slot], scratch[home, slot] = scratch[tally, slot], own
-                scratch[tally, slot] = 0
+                if scratch[tally, slot] == 0:
+                    scratch[seen, n_seen] = slot
+                    n_seen += 1
+                scratch[tally, slot] += 1
+            for index in range(n_seen):
+                held = scratch[seen, index]
+                if scratch[tally, held] > scratch[most, held]:
+                    scratch[most, held], scratch[home, held] = scratch[tally, held], own
+                scratch[size, held] += scratch[tally, held]
+                scratch[tally, held] = 0
         for node in pinned:
             scratch[home, draws[draw, node]] = group[node]
         for node in range(len(group)):
-            own = scratch[home, draws[draw, node]]
-            joined[draw, node] = own
-            sizes[draw, own] += 1
+            joined[draw, node] = scratch[home, draws[draw, node]]
+        for held in range(scratch.shape[1]):
+            sizes[draw, scratch[home, held]] += scratch[size, held]
+            scratch[most, held] = scratch[size, held] = 0

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._jit import kernel, step
-from ...layers.pairs import offsets
 from .boundaries import WEIGHT, Texture, absorb, is_cut
 from .links import Links
 
@@ -66,7 +65,7 @@ def link_communities(
     pinned: NDArray[np.integer] | None = None,
     sizes: NDArray[np.float64] | None = None,
     texture: Texture | None = None,
-    closure: tuple[NDArray[np.float32], ...] = (),
+    rows: NDArray[np.float32] | None = None,
 ) -> Merges:
     """Merge linked communities, whose `labels` leave no gaps, while any pair may be merged.
 
@@ -79,19 +78,22 @@ def link_communities(
     sizes : array, optional
         Each community's size, in units of the size that it should reach. One of each two that are
         merged is still short of that.
-    texture, closure : optional
-        Merge only across the cuts of a continuum. `closure` holds each link's common and possible
-        neighbours, and `texture` is overwritten.
+    texture, rows : optional
+        Merge only across the cuts of a continuum. `rows` describes each link as `is_cut` reads it,
+        and `texture` is overwritten.
     """
     count = int(labels.max()) + 1
-    a, b = labels[links.source], labels[links.target]
+    a, b = labels.take(links.source), labels.take(links.target)
     crossing = a != b
     if within is not None:
-        crossing &= within[links.source] == within[links.target]
-    rows = np.flatnonzero(crossing)
-    columns: tuple[NDArray, ...] = (*closure, links.weight)
-    across = np.stack([column[rows] for column in columns], axis=1, dtype=np.float32)
-    neighbours = _list_neighbours(a[rows], b[rows], across, count)
+        crossing &= within.take(links.source) == within.take(links.target)
+    kept = np.flatnonzero(crossing)
+    rows = links.weight[:, None].astype(np.float32) if rows is None else rows
+    # Link i is entry 2 i of its source's list, and entry 2 i + 1 of its target's.
+    other = np.stack([b.take(kept), a.take(kept)], axis=1, dtype=np.int64).ravel()
+    first, last, entry_of = np.full((3, count), _END)
+    across = rows.take(kept.repeat(2), axis=0)
+    neighbours = _Neighbours(first, last, np.empty_like(other), other, across, entry_of)
 
     strength = np.bincount(labels, links.strength)
     groups = _Groups(
@@ -108,24 +110,11 @@ def link_communities(
     return Merges._make(column[:done] for column in merges)
 
 
-def _list_neighbours(a: NDArray, b: NDArray, across: NDArray, count: int) -> _Neighbours:
-    own = np.concatenate([a, b]).astype(np.min_scalar_type(count))
-    order, start = np.argsort(own, kind="stable"), offsets(own, count)
-    filled = start[1:] > start[:-1]
-    following = np.arange(1, len(own) + 1)
-    following[start[1:][filled] - 1] = _END
-    return _Neighbours(
-        np.where(filled, start[:-1], _END),
-        start[1:] - 1,
-        following,
-        np.concatenate([b, a], dtype=np.int64)[order],
-        across.take(order, axis=0, mode="wrap"),
-        np.full(count, _END),
-    )
-
-
 @kernel
 def _link(neighbours: _Neighbours, groups: _Groups, texture: Texture, merges: Merges) -> int:
+    for entry in range(len(neighbours.other)):
+        own = neighbours.other[entry ^ 1]
+        neighbours.following[entry], neighbours.first[own] = neighbours.first[own], entry
     best, strength, done = groups.best, groups.strength, 0
     while True:
         a = 0

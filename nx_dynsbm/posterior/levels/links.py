@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..._jit import kernel
 from ...layers import LayerStack
 from ...layers.pairs import major_of, merge, minor_of, offsets, pack
 
@@ -21,6 +22,18 @@ class Links(NamedTuple):
     strength: NDArray[np.float64]
     """The total size of each node's weights."""
     directed: bool
+
+    def sum_inside(self, labels: NDArray[np.integer], values: NDArray, count: int) -> NDArray:
+        """Add up the rows of `values`, one for each link, inside each of `count` communities."""
+        sums, values = np.zeros((count, values.shape[1])), np.ascontiguousarray(values, np.float32)
+        _sum_inside(self.source, self.target, labels.astype(np.int32), values, sums)
+        return sums
+
+    def normalised_cut(self, labels: NDArray[np.integer]) -> float:
+        """Add up, over communities, the share of each one's strength that leaves it."""
+        strength = np.bincount(labels, self.strength)
+        inside = self.sum_inside(labels, abs(self.weight)[:, None], len(strength))[:, 0]
+        return float(np.sum(1 - 2 * inside[strength > 0] / strength[strength > 0]))
 
     def adjacency(self) -> sparse.csr_array:
         """Return the sizes of the weights as a symmetric matrix."""
@@ -52,3 +65,13 @@ def find_links(stack: LayerStack, chosen: Mapping[str, Any], weighted: bool = Tr
         target, np.abs(weight), n
     )
     return Links(source, target, weight, strength, stack.directed)
+
+
+@kernel
+def _sum_inside(
+    source: NDArray, target: NDArray, labels: NDArray, values: NDArray, sums: NDArray
+) -> None:
+    for link in range(len(source)):
+        if labels[source[link]] == labels[target[link]]:
+            for column in range(values.shape[1]):
+                sums[labels[source[link]], column] += values[link, column]

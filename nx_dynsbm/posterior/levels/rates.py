@@ -18,12 +18,21 @@ class Network(NamedTuple):
     poisson: bool
     layers: int
     dispersion: float
+    weight: NDArray[np.float32]
+    """The positive weights, as a column."""
+    sent: NDArray
+    received: NDArray
+    """Each node's positive weight out and in. An undirected link runs half each way."""
 
 
 def read_network(stack: LayerStack, chosen: Mapping[str, Any], poisson: bool) -> Network:
     """See the stack as did the fit that made these choices."""
     links = find_links(stack, chosen, weighted=poisson)
-    return Network(links, poisson, len(stack), max(chosen["dispersion"], 1))
+    weight, n = links.weight.clip(0), len(stack.nodes)
+    sent, received = np.bincount(links.source, weight, n), np.bincount(links.target, weight, n)
+    strengths = (sent, received) if links.directed else ((sent + received) / 2,) * 2
+    dispersion, column = max(chosen["dispersion"], 1), weight[:, None].astype(np.float32)
+    return Network(links, poisson, len(stack), dispersion, column, *strengths)
 
 
 def draw_rates(
@@ -35,19 +44,18 @@ def draw_rates(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the rates inside, with this ``(draws, slots)`` shape, and the rates between."""
     (draws, slots), links = shape, network.links
-    wide = labels.astype(np.intp)
-    a, b, weight = wide.take(links.source), wide.take(links.target), links.weight.clip(0)
-    sent, received, loops = _exposures(network, wide, a, b, weight, slots)
+    sent, received, loops = _exposures(network, labels, slots)
     if one_rate_between:
-        inside = np.bincount(a, weight * (a == b), slots)
-        counts = np.append(inside, weight.sum() - inside.sum())
+        inside = links.sum_inside(labels, network.weight, slots)
+        counts: NDArray = np.append(inside, network.sent.sum() - inside.sum())
         trials = np.append(sent * received - loops, sent.sum() * received.sum() - sent @ received)
         rates = _conjugate(network, counts, trials, draws, rng)
         return rates[:, :-1], rates[:, -1:, None]
 
     what = f"The rates between {slots:,} communities"
     require_memory(32.0 * draws * slots**2, what, "Ask for fewer draws, or for a coarser level.")
-    counts = np.bincount(a * slots + b, weight, slots**2).reshape(slots, slots)
+    cell = labels[links.source].astype(np.intp) * slots + labels[links.target]
+    counts = np.bincount(cell, network.weight[:, 0], slots**2).reshape(slots, slots)
     trials = np.outer(sent, received) - np.diag(loops)
     if links.directed:
         rates = _conjugate(network, counts, trials, draws, rng)
@@ -58,19 +66,14 @@ def draw_rates(
     return rates.diagonal(axis1=1, axis2=2), rates
 
 
-def _exposures(
-    network: Network, labels: NDArray, a: NDArray, b: NDArray, weight: NDArray, slots: int
-) -> tuple[NDArray, NDArray, NDArray]:
+def _exposures(network: Network, labels: NDArray, slots: int) -> tuple[NDArray, NDArray, NDArray]:
     """The trials from slot to slot are the outer product of the first two, less the last."""
-    directed = network.links.directed
     if not network.poisson:
         sizes = np.bincount(labels, minlength=slots).astype(np.float64)
-        repeated = sizes * network.layers / (1 if directed else 2)
+        repeated = sizes * network.layers / (1 if network.links.directed else 2)
         return repeated, sizes, repeated
-    sent, received = np.bincount(a, weight, slots), np.bincount(b, weight, slots)
-    mean = (sent + received) / 2
-    share = (received if directed else mean) / (mean.sum() or 1)
-    return sent if directed else mean, share, np.zeros(slots)
+    sent, received = (np.bincount(labels, end, slots) for end in (network.sent, network.received))
+    return sent, received / (sent.sum() or 1), np.zeros(slots)
 
 
 def _conjugate(
