@@ -4,7 +4,7 @@ Everything here reads in either direction. With time reversed, an end is a begin
 split, and a death is a birth.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from ..layers.pairs import major_of, merge, minor_of, pack
 ABSENT = -1
 """The label of a node that a snapshot does not list."""
 NO_HEIR = -1
-REMNANT = 0.1
-"""A community ends when it keeps no more than this share of its members."""
 _MOST = 2 / 3
 """Above a half, so that members who scatter over two communities seldom pass for a merger."""
 _TRACEABLE = 0.5
@@ -48,6 +46,11 @@ class Endings(NamedTuple):
     merges: NDArray[np.bool_]
     """Whether it shares its heir with another."""
     dies: NDArray[np.bool_]
+
+
+def remnant(size: Any) -> Any:
+    """The most members that a community may keep and still end: a tenth, or one of five or more."""
+    return np.maximum(size / 10, size >= 5)
 
 
 def count_flows(step: NDArray, before: NDArray, after: NDArray) -> Flows:
@@ -90,8 +93,8 @@ def _heirs(flows: Flows) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
         return (np.bincount(step, part) / np.maximum(np.bincount(step, size), 1))[step]
 
     traceable = (carried > 0) & (carried >= _TRACEABLE * size * share_of_snapshot(carried))
-    dwindles = next_size <= REMNANT * size * np.minimum(share_of_snapshot(next_size), 1)
-    ends = (size > 0) & (dwindles | traceable & (kept <= REMNANT * carried))
+    dwindles = next_size <= remnant(size * np.minimum(share_of_snapshot(next_size), 1))
+    ends = (size > 0) & (dwindles | traceable & (kept <= remnant(carried)))
 
     heir = np.where((size > 0) & ~ends, np.arange(cells), NO_HEIR)
     main = both & (members > _MOST * carried[source]) & (ends & traceable)[source]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..layers import LayerStack
-from ..posterior.flows import ABSENT, REMNANT, Endings, Flows, count_flows, find_endings
+from ..posterior.flows import ABSENT, Endings, Flows, count_flows, find_endings, remnant
 from ..posterior.parameters import blocks
 
 
@@ -108,7 +108,7 @@ def _paused(step: NDArray, labels: NDArray, last: NDArray, following: NDArray) -
         np.bincount(flows.source, flows.members * chosen, len(flows.step))
         for chosen in (True, flows.label[flows.target] != ABSENT, flows.source == flows.target)
     )
-    paused = (back > seen / 2) & (back > REMNANT * size)
+    paused = (back > seen / 2) & (back > remnant(size))
     return set(zip((flows.step[paused] - 1).tolist(), flows.label[paused].tolist(), strict=True))
 
 
@@ -138,9 +138,7 @@ def _without_remnants(flows: Flows, endings: list[_Ending]) -> Iterator[_Ending]
         if label not in ended:
             return False
         since = range(step, ended[label], 1 if step < ended[label] else -1)
-        return all(
-            0 < size.get((s, label), 0) <= REMNANT * size[ended[label], label] for s in since
-        )
+        return all(0 < size.get((s, label), 0) <= remnant(size[ended[label], label]) for s in since)
 
     for ending in endings:
         parts = tuple(label for label in ending.parts if not lingers(label, ending.step))

@@ -137,10 +137,10 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
         ("birth", "death", "merge" or "split"), ``from_ids``, ``to_ids`` and ``probability``, which
         is the share of draws with that event at just that step.
 
-        A community ends when it keeps at most a tenth of its members. If over two thirds of them
-        go to one community, that is a merger, and otherwise a death. Splits and births are the
-        same with time reversed. Members that drift make no event, nor does a community that only
-        changes its id, or whose members are away for a while and come back to it.
+        A community ends when it keeps at most a tenth of its members, or one of five or more. If
+        over two thirds of them go to one community, that is a merger, and otherwise a death. Splits
+        and births are the same with time reversed. Members that drift make no event, nor does a
+        community that only changes its id, or whose members are away for a while and come back.
         """
         return find_events(self._stack, self._summary.labels, flatten(self._samples.labels))
 

@@ -89,6 +89,11 @@ def test_stragglers_do_not_repeat_an_event():
     assert events_of(joined, nearly, nearly, APART) == [(3, "split", [0], [0, 30])]
 
 
+def test_one_straggler_does_not_keep_a_small_community_alive():
+    before, after = snapshot((0, A), (1, B[:6])), snapshot((0, A, B[1:6]), (1, B[:1]))
+    assert events_of(before, after) == [(1, "merge", [0, 30], [0])]
+
+
 def test_probability_is_the_share_of_draws_with_the_event_at_that_step():
     def series(step, label):
         joined = snapshot((label, A, B), (2, C))
