@@ -60,12 +60,15 @@ def test_bernoulli_probabilities_are_the_models_own():
 
 
 def test_roles_are_told_by_direction():
-    rates = [[0.02, 0.5], [0.02, 0.02]]
+    # In a cycle of roles, strengths are all alike and so are the undirected rates between them.
+    rates = 0.02 + 0.5 * np.roll(np.eye(3), 1, axis=1)
     graphs, truth = generators.stochastic_block_snapshots(
-        [20, 20], rates, T=3, directed=True, seed=1
+        [20] * 3, rates, T=3, directed=True, seed=1
     )
     for model in "degree_corrected", "bernoulli":
-        fit = dynamic_sbm_communities(without(graphs, [0, 1, 38, 39]), 2, model=model, seed=1)
+        fit = dynamic_sbm_communities(
+            without(graphs, [0, 1, 20, 21, 40, 41]), 3, model=model, seed=1
+        )
         assert groups(fit.assign(graphs)) == groups(truth)
 
 
