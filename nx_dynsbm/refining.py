@@ -25,6 +25,8 @@ _WARMUP, _DRAWS = 20, 100
 _FITS, _EDGES_PER_FIT = 8, 1500
 # Two triangles are the least that could be two communities.
 _FEWEST_NODES = 6
+# Faint parts barely stand out of the spectrum's bulk, and the estimate is from below.
+_PROMISING = 0.97
 
 
 class _Parts(NamedTuple):
@@ -113,5 +115,6 @@ def _worth_fitting(
         views, weights = [chosen], np.array(chosen["layer_weights"])
         if request.layer_weights is None and np.ptp(weights):
             views.append(chosen | {"layer_weights": weights.max() - weights})
-        hopeful &= np.max([promise(find_links(stack, view), labels) for view in views], axis=0) > 1
+        promises = [promise(find_links(stack, view), labels) for view in views]
+        hopeful &= np.max(promises, axis=0) > _PROMISING
     return np.flatnonzero(hopeful)[: _FITS + len(stack.indices) // _EDGES_PER_FIT]

@@ -163,3 +163,10 @@ def test_weekly_refit_keeps_ids_and_finds_the_one_move(run):
     assert "Week 8: size by id {2: 49, 0: 39, 1: 33}" in output
     assert re.findall(r"(\S+) went from (\d) to (\d)", output) == [("sales-7", "0", "1")]
     assert "The intern is in community 2." in output
+
+
+def test_clustering_points_finds_the_clouds(run):
+    variables, output = run("clustering_points.py")
+    assert adjusted_rand_index(variables["communities"], variables["truth"]) > 0.95
+    assert len(variables["patches"]) == 10
+    assert output.count("<- returned") == 1
