@@ -27,7 +27,7 @@ _logger = logging.getLogger("nx_dynsbm")
 
 
 class ConvergenceWarning(UserWarning):
-    """The chains of a fit disagree."""
+    """More chains would change the answer of a fit."""
 
 
 @contextmanager
@@ -100,9 +100,9 @@ def warn_if_amiss(summary: Summary, k: int | None) -> None:
     """Warn the caller of an entry point about disagreement, and about unfilled communities."""
     if not summary.converged:
         warnings.warn(
-            f"The chains disagree on {1 - summary.agreement:.0%} of the nodes, and `confidence` "
-            "reflects that. Several partitions may fit about equally well: read them from the "
-            "co-assignment probabilities, or sample more, with chains=8 and warmup=1000, say.",
+            "The chains disagree: each half of the draws bears out the other's communities less "
+            f"than `confidence` says, by {summary.optimism:.2f} on average. More independent runs "
+            "would steady the answer. Pass chains=8, or four times as many as now.",
             ConvergenceWarning,
             stacklevel=3,
         )

@@ -21,7 +21,8 @@ class Diagnostics:
         against it only if the difference lasts through both halves of both chains, so nodes that
         are merely uncertain do not. The two halves of a lone chain stand in for two chains.
     converged : bool
-        Whether `agreement` is above 0.98.
+        Whether more work would leave the answer much as it is: each half of the draws bears out the
+        other's estimate to within 0.05 of the mean confidence. Doubt alone does not count.
     """
 
     def __init__(self, traces: dict[str, NDArray[np.float64]], summary: Summary) -> None:

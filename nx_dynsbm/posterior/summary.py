@@ -15,7 +15,8 @@ from .votes import Votes, count_votes
 
 ESTIMATES = ("auto", "dahl", "marginal", "vi")
 
-_CONVERGED_AGREEMENT = 0.98
+_TOLERATED_OPTIMISM = 0.05
+"""Half of a pool is about twice as optimistic as the whole, so this is a few points of confidence."""
 _REALIGNMENTS = 2
 _PIVOT_CANDIDATES = 16
 _PIVOT_UNITS = 64
@@ -35,11 +36,13 @@ class Summary(NamedTuple):
     """The share of units that no two chains hold in different places."""
     runs: Runs
     alignment: Alignment
+    optimism: float = 0.0
+    """How far the mean confidence falls if each half of the draws judges the other's estimate."""
 
     @property
     def converged(self) -> bool:
-        """Whether the chains agree on nearly all units."""
-        return self.agreement > _CONVERGED_AGREEMENT
+        """Whether more work would leave the answer much as it is."""
+        return self.optimism < _TOLERATED_OPTIMISM
 
 
 class _Poll(NamedTuple):
@@ -90,7 +93,8 @@ def summarise(
     communities = poll.alignment.host.shape[1]
     confidence = (poll.votes.own + poll.votes.unmatched / communities) / len(draws)
     agreement = 1 - int(poll.votes.disputed.sum()) / max(units, 1)
-    return Summary(poll.labels, confidence, agreement, runs, poll.alignment)
+    optimism = int((poll.votes.most - poll.votes.confirmed).sum()) / max(draws.size, 1)
+    return Summary(poll.labels, confidence, agreement, runs, poll.alignment, optimism)
 
 
 def _marginal(samples: Samples, runs: Runs, k_given: bool) -> _Poll:

@@ -32,6 +32,8 @@ class Votes(NamedTuple):
     """The number of draws in a slot that matches no community."""
     disputed: NDArray[np.bool_]
     """Whether chains hold it in different places."""
+    confirmed: NDArray[np.int32]
+    """The draws of each half of the pool in the community that the other half favours."""
 
 
 class _Ballot(NamedTuple):
@@ -59,6 +61,7 @@ def count_votes(
         np.zeros(units, np.int32),
         np.zeros(units, np.int32),
         np.zeros(units, np.bool_),
+        np.zeros(units, np.int32),
     )
     chains = max(chains, 2)
     gap = min(_GAP_OF_TWO_CHAINS + _GAP_PER_DOUBLING * math.log2(chains / 2), _WIDEST_GAP)
@@ -99,9 +102,18 @@ def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, gap: float, vo
         n_named = _fill(runs, ballot, unit)
         most = votes.own[unit] = ballot.total[reference[unit]]
         votes.unmatched[unit] = ballot.total[UNMATCHED]
+        first_most = second_most = first_in_second = second_in_first = 0
         for index in range(n_named):
             community = ballot.named[index]
             if community != UNMATCHED:
+                first = 0
+                for half in range(len(ballot.half_size) // 2):
+                    first += ballot.by_half[community, half]
+                second = ballot.total[community] - first
+                if first > first_most:
+                    first_most, first_in_second = first, second
+                if second > second_most:
+                    second_most, second_in_first = second, first
                 if ballot.total[community] > most:
                     most = ballot.total[community]
                     votes.favourite[unit] = community
@@ -110,7 +122,7 @@ def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, gap: float, vo
                 if least < won < len(ballot.until) - least and _gap(ballot, community) > gap:
                     votes.disputed[unit] = True
             _clear(ballot, community)
-        votes.most[unit] = most
+        votes.most[unit], votes.confirmed[unit] = most, first_in_second + second_in_first
 
 
 @kernel

@@ -25,7 +25,7 @@ LEAST_FREQUENCY, SMALL = 1 / 16, 2000
 """The surest node is visited in this share of the sweeps, which is still a few times in each run.
 A network of less than `SMALL` size gains nothing by skipping any."""
 
-SCANS = 2
+SCANS = 1
 """Restricted scans between a launch and the proposal. More cost more than they gain."""
 
 
@@ -45,7 +45,7 @@ class Chain:
         self, context: Context, labels: Labels, rng: np.random.Generator, pause: Callable[[], None]
     ) -> None:
         self.network, self.rng, self.pause, self._fixed = context.network, rng, pause, context.fixed
-        self.schedule, self._scratch = new_schedule(len(labels)), new_scratch(len(labels))
+        self.schedule, self.scratch = new_schedule(len(labels)), new_scratch(labels)
         self._build(labels, context.prior, 0)
         self.suit_prior()
         if context.prior["rates"][0] == DOMINANT:
@@ -67,9 +67,9 @@ class Chain:
         return float(np.log1p(self.schedule.rivals).sum(dtype=np.float64))
 
     def advance(
-        self, count: int, labels: NDArray[np.uint16] | None = None, moves: float = 0
+        self, count: int, labels: NDArray[np.uint16] | None = None, moves: float = 0, thin: int = 1
     ) -> list[Log]:
-        """Run `count` iterations, each with about this many merge or split `moves`.
+        """Run `count` iterations, each of `thin` sweeps with about this many merge or split `moves`.
 
         Given `labels`, the draws go there, and are exact. Otherwise the schedule adapts.
         """
@@ -79,12 +79,12 @@ class Chain:
         while done < count:
             room, width = self.state.blocks.shape
             work = self.network.size + (len(self.labels) + 20 * room) * width
-            rows = min(count - done, 1 + CALL_WORK // work)
+            rows = min(count - done, 1 + CALL_WORK // (work * thin))
             log = self.blank_log(labels[done : done + rows], len(TRACES))
-            tries = int(moves * rows + self.rng.random()) if moves else 0
-            anchors = draw_anchors(self.network, tries, self.rng) if tries else _NO_ANCHORS
+            tries = int(moves * thin * rows + self.rng.random()) if moves else 0
+            anchors = draw_anchors(self.network, self.scratch.template, tries, self.rng) if tries else _NO_ANCHORS
             filled, _ = self._call(
-                anchors, -self.rng.standard_exponential(tries), SCANS, least, log
+                anchors, -self.rng.standard_exponential(tries), SCANS, least, thin, log
             )
             logs += [log.rows(slice(filled))] * (filled > 0)
             done += filled
@@ -99,7 +99,7 @@ class Chain:
         log = self.blank_log(np.empty((0, 0), np.uint16), len(TRACES))
         while done < len(thresholds):
             part = slice(done, done + stride)
-            done += self._call(anchors[part], thresholds[part], scans, 0.0, log)[1]
+            done += self._call(anchors[part], thresholds[part], scans, 0.0, 1, log)[1]
 
     def assign(self, labels: Labels) -> None:
         """Move every node to its label."""
@@ -146,11 +146,12 @@ class Chain:
         thresholds: NDArray[np.float64],
         scans: int,
         least: float,
+        thin: int,
         log: Log,
     ) -> tuple[int, int]:
         self.pause()
-        parts = self.network, self.state, self.schedule, self._scratch
-        rows, moves = iterate(*parts, anchors, thresholds, scans, least, log)
+        parts = self.network, self.state, self.schedule, self.scratch
+        rows, moves = iterate(*parts, anchors, thresholds, scans, least, thin, log)
         if rows < len(log.traces) or moves < len(thresholds):
             self.grow(SPARE_BLOCKS)
         return rows, moves

@@ -44,27 +44,30 @@ def iterate(
     thresholds: NDArray[np.float64],
     scans: int,
     least_frequency: float,
+    thin: int,
     log: Log,
 ) -> tuple[int, int]:
-    """Fill the log, with the merges and splits spread evenly over its rows, if it has any.
+    """Fill the log with every `thin`-th iteration, and spread the moves evenly over those.
 
-    Stop early if the state may run out of blocks. Return the rows filled and the moves made.
+    A log without rows leaves just the moves. Stop early if the state may run out of blocks. Return
+    the rows filled and the moves made.
     """
-    prior, rows, done = state.prior[0], len(log.traces), 0
-    for row in range(max(rows, 1)):
-        end = (row + 1) * len(thresholds) // max(rows, 1)
+    prior, total, done = state.prior[0], len(log.traces) * thin, 0
+    for turn in range(max(total, 1)):
+        row, end = turn // thin, (turn + 1) * len(thresholds) // max(total, 1)
         if min(prior.k + end - done + partition.COUNT_STEPS, prior.k_limit) > len(state.sizes):
             return row, done
         for attempt in range(done, end):
             merge_or_split(network, state, scratch, anchors[attempt], thresholds[attempt], scans)
         done = end
-        if rows:
+        if total:
             draw_parameters(state, network.directed)
             sweep(network, state, schedule, least_frequency)
+        if total and turn % thin == thin - 1:
             for i in range(np.uint64(log.labels.shape[1])):
                 log.labels[row, i] = state.labels[i]
             record(state, network.directed, log, row)
-    return rows, done
+    return len(log.traces), done
 
 
 @inlined

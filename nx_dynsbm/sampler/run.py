@@ -1,14 +1,14 @@
 """Run chains from their starts to their kept draws. A chain is a few runs, end to end."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._memory import require_memory
-from ..models.prior import POISSON
+from ..models.prior import POISSON, given_k
 from .chain import Chain, Context
 from .iteration import TRACES, Log
 from .samples import Samples
@@ -18,9 +18,14 @@ from .workers import Monitor, Workers
 BATCH = 50
 """Iterations between two reports of progress."""
 
-MOVE_SHARE, MOVE_FLOOR = 0.03, 4000
+MOVE_SHARE, MOVE_FLOOR = 0.02, 1000
 """Merges and splits get the work of this share of a full sweep in each iteration, plus this many
 links. They are seldom accepted in a large network, and are all but free in a small one."""
+
+TINY, EFFORT, PROBE = 2500, 7, 60
+"""Up to this size a chain can tour the modes. If K changes among the starts or in `PROBE` sweeps, it
+sweeps `EFFORT` times for each draw and moves that much more, which gives the chance of each K to
+about 0.04."""
 
 Advance = Callable[[int, NDArray[np.uint16] | None], list[Log]]
 """Runs so many iterations. Given an array, they are kept, and their labels go there."""
@@ -49,19 +54,33 @@ class SharedPartition:
     """The `Target` in which all snapshots share one partition of the nodes."""
 
     context: Context
+    effort: int = 1
     traces = TRACES
 
     @property
     def units(self) -> int:
         return len(self.context.network.strength)
 
+    def suited_to(self, starts: list[Start], pause: Callable[[], None]) -> "SharedPartition":
+        """The target with as much effort as the doubt about K calls for."""
+        if self.context.network.size > TINY or given_k(self.context.prior):
+            return self
+        chain = Chain(self.context, starts[0].labels, np.random.default_rng(0), pause)
+        logs = chain.advance(PROBE, None, self._moves(chain, EFFORT))
+        counts = np.concatenate([*(log.traces[:, 1] for log in logs), [s.count for s in starts]])
+        return replace(self, effort=EFFORT) if (counts != np.median(counts)).sum() > 1 else self
+
     def begin(self, start: Start, rng: np.random.Generator, pause: Callable[[], None]) -> Advance:
-        chain, size = Chain(self.context, start.labels, rng, pause), self.context.network.size
+        chain = Chain(self.context, start.labels, rng, pause)
         chain.schedule.frequency[:] = start.frequency
-        # A move reads two blocks about five times. Its rate is fixed here, so it biases no draw.
-        work = 5 * size * min(2 * np.square(chain.state.sizes / self.units).sum(), 1)
-        moves = (MOVE_SHARE * size + MOVE_FLOOR) / (work + self.units / 4 + 500)
-        return lambda count, labels: chain.advance(count, labels, moves)
+        moves = self._moves(chain, self.effort)  # This is fixed now, so it biases no draw.
+        return lambda count, labels: chain.advance(count, labels, moves, self.effort)
+
+    def _moves(self, chain: Chain, effort: int) -> float:
+        """How many moves a sweep can afford. Each reads two blocks about four times."""
+        size, shares = self.context.network.size, chain.state.sizes / self.units
+        work = 4 * size * min(2 * shares @ shares, 1) + self.units / 4 + 500
+        return (MOVE_SHARE * size + MOVE_FLOOR * effort) / work
 
 
 class _Task(NamedTuple):

@@ -28,6 +28,9 @@ from .parameters import set_field, set_rate
 
 NO_ANCHOR = -1
 
+DOUBLE = 0.2
+"""The share of moves with two steps. They cost thrice as much, and are needed less often."""
+
 
 @by_reference
 class Scratch(NamedTuple):
@@ -38,27 +41,40 @@ class Scratch(NamedTuple):
     before: NDArray[np.uint16]
     """The label that each of the members had."""
     queue: NDArray[np.uint32]
+    template: NDArray[np.uint16]
+    """A partition, fixed beforehand, whose sets are worth proposing as communities."""
 
 
-def new_scratch(n: int) -> Scratch:
+def new_scratch(template: NDArray[np.integer]) -> Scratch:
+    n = len(template)
     rows = np.empty((2, n + 1), np.uint32), np.empty((2, n + 1), np.uint16)
-    return Scratch(np.zeros(2, np.int64), *rows, np.empty(n, np.uint32))
+    return Scratch(np.zeros(2, np.int64), *rows, np.empty(n, np.uint32), template.astype(np.uint16))
 
 
-def draw_anchors(network: Network, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+def draw_anchors(
+    network: Network, template: NDArray[np.uint16], count: int, rng: np.random.Generator
+) -> NDArray[np.int64]:
     """Two pairs of anchors for each of `count` moves, ``(count, 2, 2)``.
 
-    A pair is two nodes at random or the ends of a link. Half of the moves have no second step, and
-    a quarter split again at the first pair. Nothing depends on the labels, so a move is proposed as
-    often as the one that undoes it.
+    Each set of the template is as likely as any other to hold the second anchor. The first is a
+    neighbour, two links away, or any node. Most moves have no second step; of the others, half
+    split again at the first pair. Nothing depends on the labels, so a move is proposed as often as
+    the one that undoes it.
     """
-    anchors = rng.integers(len(network.strength), size=(count, 2, 2))
-    first, last = network.indptr[anchors[..., 0]], network.indptr[anchors[..., 0] + 1]
-    along, where, kind = rng.random((3, count, 2))
-    along = (along < 0.5) & (last > first)
-    anchors[along, 1] = network.neighbours[(first + where * (last - first))[along].astype(np.int64)]
-    anchors[:, 1] = np.where(kind[:, :1] < 0.75, anchors[:, 0], anchors[:, 1])
-    anchors[kind[:, 0] < 0.5, 1] = NO_ANCHOR
+    order, sizes = np.argsort(template, kind="stable"), np.bincount(template)
+    sets = np.flatnonzero(sizes)
+    sets = sets[rng.integers(len(sets), size=(count, 2))]
+    anchors = rng.integers(len(template), size=(count, 2, 2))
+    near = order[sizes.cumsum()[sets] - 1 - anchors[..., 1] % sizes[sets]]
+    anchors[..., 1] = near
+    style, kind, *places = rng.random((4, count, 2))
+    for place, share in zip(places, (0.75, 0.5), strict=True):
+        first, last = network.indptr[near], network.indptr[near + 1]
+        along = (style < share) & (last > first)
+        near[along] = network.neighbours[(first + place * (last - first))[along].astype(np.int64)]
+    anchors[..., 0] = np.where(style < 0.75, near, anchors[..., 0])
+    anchors[:, 1] = np.where(kind[:, 1:] < 0.5, anchors[:, 0], anchors[:, 1])
+    anchors[kind[:, 0] > DOUBLE, 1] = NO_ANCHOR
     return anchors
 
 
@@ -133,7 +149,7 @@ def _step(
             return -math.inf
 
     scratch.counts[row] = count
-    _launch(network, state, scratch.queue, members, a, b)
+    _launch(network, state, scratch, members, a, b)
     while True:
         _renew_rates(state, directed, a, b, False)
         log_chance, moved = _scan(network, state, members, before, a, b, splitting or scans > 0)
@@ -225,18 +241,21 @@ def _merge_gain(
 def _launch(
     network: Network,
     state: State,
-    queue: NDArray[np.uint32],
+    scratch: Scratch,
     members: NDArray[np.uint32],
     a: int,
     b: int,
 ) -> None:
-    """Put in block b a ball of random size around the second anchor, or else a random half."""
-    stream, style = state.stream, uniform(state.stream)
-    goal = min(style, 0.5) * len(members) * (style < 0.8)
+    """Put in block b the second anchor's set in the template, a ball of random size around that
+    anchor, or a random half."""
+    stream, queue, template, style = state.stream, scratch.queue, scratch.template, uniform(state.stream)
+    apart = template[members[0]] != template[members[1]]
+    by_template = apart and uniform(stream) < 0.7
+    goal = min(style, 0.5) * len(members) * (style < 0.8) * (not by_template)
     for position in range(len(members)):
         i = members[position]
-        coin = position > 1 and not goal and not state.fixed[i] and uniform(stream) < 0.5
-        place(network, state, i, b if coin or position == 1 else a)
+        chosen = template[i] == template[members[1]] if by_template else not goal and uniform(stream) < 0.5
+        place(network, state, i, b if position == 1 or (position and chosen and not state.fixed[i]) else a)
     queue[0], done, size = members[1], 0, 1
     while done < size < goal:
         i = queue[done]

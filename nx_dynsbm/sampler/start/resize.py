@@ -60,6 +60,7 @@ def split(chain: Chain, threshold: float = 0.0, most: int | None = None) -> None
         free = ~chain.state.fixed[order[::-1]]
         anchors[labels[::-1][free], 0, 1] = order[::-1][free]
     anchors = anchors[np.argsort(-sizes, kind="stable")[: (sizes > 1).sum()][:most]]
+    chain.scratch.template[:] = 0  # It would only propose again what the search has left.
     chain.merge_or_split(anchors, np.full(len(anchors), threshold), SPLIT_SCANS)
 
 
