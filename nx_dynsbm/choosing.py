@@ -108,7 +108,9 @@ class Chooser:
         trial = None
         if self.turnover is None and held_out.absence(self.observed.friends) > ABSENT:
             trial = self._try(self.first._replace(turnover=True))
-            inside, expected, count = held_out.layer_contrast(self.observed, self.observed.friends, trial.fit)
+            inside, expected, count = held_out.layer_contrast(
+                self.observed, self.observed.friends, trial.fit
+            )
             if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
                 self.first = trial.choices
         trial = trial if trial and self.first.turnover else self._try(self.first)

@@ -21,7 +21,7 @@ from .sampler.chain import Context
 from .sampler.run import SharedPartition, require_room, run_chains
 from .sampler.samples import Samples, no_samples
 from .sampler.start.pool import RUNS, Init, Pilot, find_starts
-from .sampler.workers import Workers
+from .sampler.workers import Monitor, Workers
 
 _logger = logging.getLogger("nx_dynsbm")
 
@@ -93,7 +93,9 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
             return run_chains(*moving, seeds[:chains], *lengths, workers), choices
         with stage("sweeps"):
             lengths = request.warmup, request.draws
-            return run_chains(target, starts, seeds[:chains], *lengths, workers), choices
+            return run_chains(
+                target.suited_to(starts, Monitor().pause), starts, seeds[:chains], *lengths, workers
+            ), choices
 
 
 def warn_if_amiss(summary: Summary, k: int | None) -> None:

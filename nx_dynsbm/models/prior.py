@@ -72,7 +72,9 @@ def relax(prior: NDArray[np.void], n: int) -> NDArray[np.void]:
     relaxed = prior.copy()
     relaxed["count_prior"], relaxed["k"] = OCCUPIED, 0
     relaxed["k_limit"] = min(n, MAX_COMMUNITIES)
-    relaxed["alpha_low"], relaxed["alpha_high"] = ALPHA_RANGE_K_GIVEN if given_k(prior) else ALPHA_RANGE
+    relaxed["alpha_low"], relaxed["alpha_high"] = (
+        ALPHA_RANGE_K_GIVEN if given_k(prior) else ALPHA_RANGE
+    )
     if prior["rates"][0] == DOMINANT:
         relaxed["rates"], relaxed["matrix"] = PLANTED, 0
     return relaxed

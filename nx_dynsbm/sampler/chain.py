@@ -82,7 +82,11 @@ class Chain:
             rows = min(count - done, 1 + CALL_WORK // (work * thin))
             log = self.blank_log(labels[done : done + rows], len(TRACES))
             tries = int(moves * thin * rows + self.rng.random()) if moves else 0
-            anchors = draw_anchors(self.network, self.scratch.template, tries, self.rng) if tries else _NO_ANCHORS
+            anchors = (
+                draw_anchors(self.network, self.scratch.template, tries, self.rng)
+                if tries
+                else _NO_ANCHORS
+            )
             filled, _ = self._call(
                 anchors, -self.rng.standard_exponential(tries), SCANS, least, thin, log
             )

@@ -248,14 +248,28 @@ def _launch(
 ) -> None:
     """Put in block b the second anchor's set in the template, a ball of random size around that
     anchor, or a random half."""
-    stream, queue, template, style = state.stream, scratch.queue, scratch.template, uniform(state.stream)
+    stream, queue, template, style = (
+        state.stream,
+        scratch.queue,
+        scratch.template,
+        uniform(state.stream),
+    )
     apart = template[members[0]] != template[members[1]]
     by_template = apart and uniform(stream) < 0.7
     goal = min(style, 0.5) * len(members) * (style < 0.8) * (not by_template)
     for position in range(len(members)):
         i = members[position]
-        chosen = template[i] == template[members[1]] if by_template else not goal and uniform(stream) < 0.5
-        place(network, state, i, b if position == 1 or (position and chosen and not state.fixed[i]) else a)
+        chosen = (
+            template[i] == template[members[1]]
+            if by_template
+            else not goal and uniform(stream) < 0.5
+        )
+        place(
+            network,
+            state,
+            i,
+            b if position == 1 or (position and chosen and not state.fixed[i]) else a,
+        )
     queue[0], done, size = members[1], 0, 1
     while done < size < goal:
         i = queue[done]

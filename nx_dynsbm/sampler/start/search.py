@@ -152,9 +152,7 @@ class Search:
         if chain.state.prior["matrix"][0]:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.ravel()[chain.labels]
-        return Start(
-            compact(chain.labels), evidence, *schedule, worth, _slack(chain)
-        )
+        return Start(compact(chain.labels), evidence, *schedule, worth, _slack(chain))
 
 
 def _evidence(chain: Chain, sweeps: int) -> float:
