@@ -11,6 +11,7 @@ from .fitting import fit, stage, warn_if_amiss
 from .models import Model
 from .posterior import summarise
 from .results import Communities, EvolvingCommunities
+from .results.ids import inherit_ids
 from .settings import record_settings
 from .shared_fit import fit_communities
 
@@ -85,7 +86,9 @@ def dynamic_sbm_communities(
     Returns
     -------
     Communities
-        A list of sets of nodes, largest first, with `membership`, `confidence` and `posterior`.
+        A list of sets of nodes, largest first, with `membership`, `confidence` and `posterior`,
+        and with finer and coarser `levels`. The default model does not report a cut through a
+        continuum, such as a cloud of points, as a boundary.
         Under the Poisson models, lone nodes and small components have no say in the rest. Each is
         a community of its own, or, if `K` is given, joins one with a confidence of ``1 / K``.
 
@@ -171,7 +174,8 @@ def evolving_sbm_communities(
         the same time is evidence of a shared community. If True, it is not. With "auto" the data
         choose. Either way a snapshot's partition covers only the nodes that it lists.
     init : "auto", "random" or a partition, default "auto"
-        One partition for all snapshots, from which the members then move.
+        One partition for all snapshots, from which the members then move. An earlier result of
+        either kind also passes on its integer ids, matched one to one by largest overlap.
     model, layer_weights, weight, seed, chains, warmup, draws, estimate, progress, backend, executor
         As in `dynamic_sbm_communities`.
 
@@ -227,7 +231,8 @@ def evolving_sbm_communities(
     samples, choices = fit(call.stack, call.request)
     with stage("summary"):
         summary = summarise(samples, estimate, K is not None)
-        communities = EvolvingCommunities(call.stack, samples, summary)
+        ids, next_id = inherit_ids(summary.labels, call.named, call.next_id)
+        communities = EvolvingCommunities(call.stack, samples, summary, ids, next_id)
     communities.settings = record_settings(call, choices)
     warn_if_amiss(summary, K)
     return communities

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import Executor
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -15,12 +16,12 @@ from .layers import LayerStack
 from .models import Model, PoissonModel, as_model
 from .models.prior import MAX_COMMUNITIES
 from .posterior import check_estimate
-from .results import Communities
+from .results import Communities, EvolvingCommunities
 from .results.display import first_few
 from .results.ids import Named
 from .sampler.start.pool import Init
 
-GivenPartition = Iterable[Iterable[Hashable]] | Mapping[Hashable, Hashable]
+GivenPartition = Iterable[Iterable[Hashable]] | Mapping[Hashable, Hashable] | EvolvingCommunities
 LayerWeights = str | Iterable[float] | Mapping[Any, float]
 
 CHAINS, WARMUP, DRAWS = 2, 40, 200
@@ -78,7 +79,9 @@ def read_call(
     _check_count(k, len(nodes))
     layer_weights = _read_layer_weights(layer_weights, stack.times, learns)
     known = _read_fixed(fixed, nodes, k)
-    earlier, next_id = _read_earlier(init, nodes)
+    earlier, next_id = _read_earlier(init, stack, moving)
+    if isinstance(init, EvolvingCommunities):
+        init = _latest_ids(init)
     request = Request(
         model=model,
         k=k,
@@ -203,13 +206,33 @@ def _read_label(node: Hashable, label: Any) -> Hashable:
     return label
 
 
-def _read_earlier(init: Any, nodes: list[Hashable]) -> tuple[Named | None, int]:
-    """Return the ids that an earlier result passes on, and its counter."""
-    if not isinstance(init, Communities):
+def _read_earlier(init: Any, stack: LayerStack, moving: bool) -> tuple[Named | None, int]:
+    """Return the ids that an earlier result passes on, and its counter.
+
+    If members move, each appearance has the id of the same time, or else the node's latest.
+    """
+    if not isinstance(init, Communities | EvolvingCommunities):
         return None, 0
-    index = init.membership
-    labels = np.fromiter((index.get(node, -1) for node in nodes), np.int64, len(nodes))
-    return Named(labels, init.ids), init._next_id
+    if isinstance(init, Communities):
+        ids, latest, by_time = init.ids, init.community_id, {}
+    else:
+        ids, latest = init._ids.tolist(), _latest_ids(init)
+        by_time = {snapshot.time: snapshot.community_id for snapshot in init}
+    # Ids that follow members over time are integers, so other labels are not passed on to them.
+    ids = [name for name in ids if not moving or (type(name) is int and abs(name) < 2**62)]
+    index = {name: position for position, name in enumerate(ids)}.get
+    labels = np.array([index(latest.get(node), -1) for node in stack.nodes], np.int64)
+    if moving:
+        labels = labels[stack.present]
+        for time, (first, end) in zip(stack.times, pairwise(stack.layer_start), strict=True):
+            then = by_time.get(time, {})
+            for unit, node in enumerate(stack.present[first:end].tolist() if then else (), first):
+                labels[unit] = index(then.get(stack.nodes[node]), labels[unit])
+    return Named(labels, ids), init._next_id
+
+
+def _latest_ids(result: EvolvingCommunities) -> dict[Hashable, int]:
+    return {node: name for snapshot in result for node, name in snapshot.community_id.items()}
 
 
 def _listed(items: Iterable[object]) -> str:
@@ -224,7 +247,7 @@ def _check_count(k: int | None, n: int) -> None:
         raise ValueError(f"K is {k}, and at most {MAX_COMMUNITIES} communities are supported.")
 
 
-def _read_init(init: str | GivenPartition, nodes: list[Hashable]) -> Init:
+def _read_init(init: Any, nodes: list[Hashable]) -> Init:
     """Turn a starting partition into labels. Nodes that it lacks start in one more community."""
     if isinstance(init, str) and init in ("auto", "random"):
         return "auto" if init == "auto" else "random"

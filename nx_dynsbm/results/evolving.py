@@ -50,17 +50,15 @@ class SnapshotCommunities(Partition):
         The posterior probability of each node's community at this time.
     """
 
-    def __init__(self, stack: LayerStack, summary: Summary, layer: int) -> None:
+    def __init__(self, stack: LayerStack, summary: Summary, layer: int, ids: NDArray) -> None:
         self.time = stack.times[layer]
         start, end = stack.layer_start[layer : layer + 2].tolist()
         nodes = list(map(stack.nodes.__getitem__, stack.present[start:end].tolist()))
         super().__init__(nodes, summary.labels[start:end], f"the fitted snapshot {self.time!r}")
-        self._confidence, self._runs, self._start = (
-            summary.confidence[start:end],
-            summary.runs,
-            start,
-        )
-        self.ids: list[int] = self._ids.tolist()
+        self._confidence = summary.confidence[start:end]
+        self._runs, self._start = summary.runs, start
+        self.ids: list[int] = ids[self._ids].tolist()
+        self._labels = ids[self._labels]
 
     def coassignment(self, u: Hashable, v: Hashable) -> float:
         """Return the probability that nodes `u` and `v` share a community at this time."""
@@ -84,7 +82,8 @@ class SnapshotCommunities(Partition):
 class EvolvingCommunities(Sequence[SnapshotCommunities]):
     """A sequence with one partition per snapshot, each a `SnapshotCommunities`.
 
-    Ids count from 0, for the community with most members summed over time.
+    Ids count from 0, for the community with most members summed over time, unless they were
+    inherited through ``init``.
 
     Attributes
     ----------
@@ -102,13 +101,24 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
 
     settings: dict[str, Any]
 
-    def __init__(self, stack: LayerStack, samples: Samples, summary: Summary) -> None:
+    def __init__(
+        self,
+        stack: LayerStack,
+        samples: Samples,
+        summary: Summary,
+        ids: Sequence[Any] = (),
+        next_id: int = 0,
+    ) -> None:
+        self._ids = np.array(ids or range(summary.alignment.host.shape[1]), np.int64)
+        self._next_id = max(next_id, int(self._ids.max(initial=-1)) + 1)
         self.times = list(stack.times)
         self.stay_probability = float(samples.traces["stay_probability"].mean())
         self.traces = samples.traces
         self.diagnostics = Diagnostics(samples.traces, summary)
         self._stack, self._samples, self._summary = stack, samples, summary
-        self._partitions = [SnapshotCommunities(stack, summary, t) for t in range(len(stack))]
+        self._partitions = [
+            SnapshotCommunities(stack, summary, t, self._ids) for t in range(len(stack))
+        ]
 
     def switches(self) -> list[Switch]:
         """List the changes of community between each node's consecutive appearances, by time.
@@ -124,8 +134,8 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
                 Switch,
                 map(stack.nodes.__getitem__, stack.present[after].tolist()),
                 map(stack.times.__getitem__, self._layers()[after].tolist()),
-                labels[before].tolist(),
-                labels[after].tolist(),
+                self._ids[labels[before]].tolist(),
+                self._ids[labels[after]].tolist(),
                 (1 - coassignment.of_pairs(self._summary.runs, before, after)).tolist(),
             )
         )
@@ -142,7 +152,12 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
         and births are the same with time reversed. Members that drift make no event, nor does a
         community that only changes its id, or whose members are away for a while and come back.
         """
-        return find_events(self._stack, self._summary.labels, flatten(self._samples.labels))
+        events = find_events(self._stack, self._summary.labels, flatten(self._samples.labels))
+
+        def named(labels: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(self._ids[list(labels)].tolist())
+
+        return [e._replace(from_ids=named(e.from_ids), to_ids=named(e.to_ids)) for e in events]
 
     def annotate(self, graphs: Any, *, prefix: str = "") -> None:
         """Write on each snapshot its own attributes, as plain `int` and `float`.
@@ -190,7 +205,7 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
             {
                 "time": exact_column(pandas, stack.times).take(self._layers()),
                 "node": exact_column(pandas, stack.nodes).take(stack.present),
-                "community": self._summary.labels.astype(int),
+                "community": self._ids[self._summary.labels],
                 "confidence": self._summary.confidence,
             }
         )
@@ -201,7 +216,8 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
 
     def save(self, path: FilePath) -> None:
         """Write the whole result to one file, as `Communities.save` does."""
-        save_evolving(path, self._stack, self._samples, self._summary.labels, self.settings)
+        header = {"settings": self.settings, "ids": self._ids.tolist(), "next_id": self._next_id}
+        save_evolving(path, self._stack, self._samples, self._summary.labels, header)
 
     def __len__(self) -> int:
         return len(self._partitions)

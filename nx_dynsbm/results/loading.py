@@ -1,5 +1,7 @@
 """Read a result from the stored format."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -63,9 +65,7 @@ def _communities(archive: Archive, stack: LayerStack) -> Communities:
     samples = restore_draws(archive, len(strays.sampled))
     settings = restore_settings(archive, len(stack), samples.labels.shape)
     labels = _partition(archive, "community", n, strays.sampled, samples)
-    ids, next_id = decode_names(archive, "ids"), archive.field("next_id", int)
-    require(len(ids) == labels.max(initial=-1) + 1, "its ids do not fit its communities")
-    require(all(name < next_id for name in ids if type(name) is int), "its next id is taken")
+    ids, next_id = _ids(archive, labels)
 
     fixed = None
     if "fixed_label" in archive:
@@ -86,9 +86,18 @@ def _evolving(archive: Archive, stack: LayerStack) -> EvolvingCommunities:
     samples = restore_draws(archive, units)
     require("stay_probability" in samples.traces, "it lacks the trace 'stay_probability'")
     labels = _partition(archive, "community", units, np.arange(units), samples)
-    result = EvolvingCommunities(stack, samples, summarise(samples, partition=labels))
+    ids, next_id = _ids(archive, labels) if "ids" in archive.header else ([], 0)
+    require(all(type(name) is int and abs(name) < 2**63 for name in ids), "an id is no integer")
+    result = EvolvingCommunities(stack, samples, summarise(samples, partition=labels), ids, next_id)
     result.settings = restore_settings(archive, len(stack), samples.labels.shape)
     return result
+
+
+def _ids(archive: Archive, labels: NDArray[np.int32]) -> tuple[list[Any], int]:
+    ids, next_id = decode_names(archive, "ids"), archive.field("next_id", int)
+    require(len(ids) == labels.max(initial=-1) + 1, "its ids do not fit its communities")
+    require(all(name < next_id for name in ids if type(name) is int), "its next id is taken")
+    return ids, next_id
 
 
 def _partition(

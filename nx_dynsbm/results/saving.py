@@ -41,9 +41,9 @@ def save_evolving(
     stack: LayerStack,
     samples: Samples,
     labels: NDArray[np.int32],
-    settings: dict[str, Any],
+    header: dict[str, Any],
 ) -> None:
-    _save(path, stack, samples, {"kind": "evolving", "settings": settings}, {"community": labels})
+    _save(path, stack, samples, {"kind": "evolving", **header}, {"community": labels})
 
 
 def _save(

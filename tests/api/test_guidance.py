@@ -38,6 +38,25 @@ def test_ids_are_inherited_and_never_reused():
     assert fit(cliques(a, b, d), init=list(second), seed=1).ids == [0, 1, 2]
 
 
+def test_ids_of_moving_members_are_inherited(tmp_path):
+    a, b, c = range(12), range(20, 30), range(40, 48)
+    weeks = {week: cliques(a, b, c) for week in range(3)}
+    first = nx_dynsbm.evolving_sbm_communities(weeks, seed=1)
+    weeks = {2: cliques(a, b)} | {t: cliques(a[1:], [0, *range(20, 50)]) for t in (3, 4, 5)}
+    weeks[2].add_edges_from(cliques([*b, *range(30, 50)]).edges)
+    second = nx_dynsbm.evolving_sbm_communities(weeks, init=first, seed=1)
+    second.save(tmp_path / "second.npz")
+    for found in second, nx_dynsbm.load(tmp_path / "second.npz"):
+        assert found[-1].ids == [1, 0]
+        assert [switch[:4] for switch in found.switches()] == [(0, 3, 0, 1)]
+        assert found.to_pandas()["community"].iloc[-1] == 1
+        G = weeks[5].copy()
+        found.annotate({5: G})
+        assert G.nodes[0]["community"] == G.nodes[0]["community_id"] == 1
+        later = fit(cliques(a[1:], range(20, 50), range(60, 69)), init=found, seed=1)
+        assert later.ids == [1, 0, 3]
+
+
 def test_the_larger_part_of_a_split_keeps_the_id():
     first = fit(cliques(range(20), range(20, 50)), seed=1)
     second = fit(cliques(range(8), range(8, 20), range(20, 50)), init=first, seed=1)
