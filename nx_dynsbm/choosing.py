@@ -15,7 +15,7 @@ from .models.network import Network
 from .models.observe import Observed, Values
 from .models.prior import PLANTED, relax
 from .sampler.chain import Chain, Context
-from .sampler.start.pool import Pilot
+from .sampler.start.pilot import Pilot
 from .sampler.workers import Monitor, Workers
 
 POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)

@@ -20,7 +20,8 @@ from .posterior import Summary
 from .sampler.chain import Context
 from .sampler.run import SharedPartition, require_room, run_chains
 from .sampler.samples import Samples, no_samples
-from .sampler.start.pool import RUNS, Init, Pilot, find_starts
+from .sampler.start.pilot import Pilot
+from .sampler.start.pool import RUNS, Init, find_starts
 from .sampler.workers import Monitor, Workers
 
 _logger = logging.getLogger("nx_dynsbm")
@@ -83,7 +84,7 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
         with stage("start"):
             target = SharedPartition(Context(network, prior, fixed))
             starts = find_starts(
-                target.context, pilot, request.init, request.warmup, seeds[chains:], workers
+                target.context, pilot, request.init, request.warmup, chains, seeds[chains:], workers
             )
         if request.moving:
             from .sampler.moving.fit import set_moving

@@ -113,4 +113,4 @@ def one_community(network: Network, prior: NDArray[np.void], stream: Stream, roo
 
 def compact(labels: Labels) -> NDArray[np.uint32]:
     """Renumber labels from 0 without gaps, in the same order."""
-    return (np.cumsum(np.bincount(labels) > 0) - 1).astype(np.uint32)[labels]
+    return (np.cumsum(np.bincount(labels) > 0) - 1).astype(np.uint32).take(labels)

@@ -23,7 +23,7 @@ from ..state import Labels, compact
 RANK = 6
 """Exposures with more factors are projected on this many, which is enough to show cohorts."""
 
-PASSES = 3
+PASSES = 2
 """Passes of local moves on each level. Later ones move little that the next level would not."""
 
 PRICE = 2.0
@@ -73,25 +73,29 @@ def multilevel(
     rng: np.random.Generator,
     pause: Callable[[], None],
 ) -> NDArray[np.uint32]:
-    """Improve `labels`, or build communities up from single nodes.
+    """Improve `labels`, or build communities up from single nodes, which needs no refinement.
 
     The share `slack` of the cost of describing the labels is waived, since entropy repays it.
     """
     n, level = len(level.groups), level._replace(log_factorials=(1 - slack) * level.log_factorials)
     links, pairs = network.strength.sum() / 2, network.pairs / 2
+    overall = links / pairs if links and pairs > 0 else 1.0
     scratch = np.zeros(n), np.zeros(n + 1, np.uint32)
 
     def visit(
         blocks: NDArray, block_of: NDArray, bounds: NDArray, passes: int, forced: bool = False
     ) -> None:
         between = (links - outer[:, LINKS].sum() + 1) / (pairs - outer[:, EXPOSURE].sum() + 1)
-        rates = min(between, links / pairs), links / pairs
+        rates = min(between, overall), overall
+        blocks[:, VALUE] = np.nan
         order, stale = rng.permutation(len(block_of)), np.ones(len(block_of), np.bool_)
         stride = 1 + CALL_WORK * len(order) // (len(level.weights) + 1)
         for first in list(range(0, len(order), stride)) * passes:
             pause()
             part = order[first : first + stride]
-            _move(level, blocks, block_of, bounds, forced, *rates, part, stale, *scratch)
+            _move(
+                level, blocks, block_of, bounds, forced, passes > 1, *rates, part, stale, *scratch
+            )
 
     outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
     group_of, unbounded = block_of.copy(), np.zeros(n, np.uint32)
@@ -103,8 +107,10 @@ def multilevel(
         # Sweeps have already placed the single nodes of given labels.
         if labels is None or len(block_of) < n:
             visit(outer, block_of, unbounded, PASSES)
-        inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
-        visit(inner, refined, block_of, 1)
+        inner, refined = outer, block_of
+        if labels is not None:
+            inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
+            visit(inner, refined, block_of, 1)
         kept = np.flatnonzero(inner[:, SIZE])
         if len(kept) == len(block_of):
             return compact(block_of[group_of])
@@ -132,6 +138,7 @@ def _move(
     block_of: NDArray[np.uint32],
     bounds: NDArray[np.uint32],
     forced: bool,
+    revisit: bool,
     between: float,
     overall: float,
     order: NDArray[np.int64],
@@ -140,49 +147,65 @@ def _move(
     linked: NDArray[np.uint32],
 ) -> None:
     """Move each stale group to the best block: one that it links to within its bound, or an empty
-    one. If `forced`, its bound is the block to move to."""
+    one. If `forced`, its bound is the block to move to. To `revisit` is to make the neighbours of
+    a group that moved stale."""
     groups, spare, floor = level.groups, 0, math.log(overall / between)
     for position in range(len(order)):
         g = np.uint64(order[position])
         if not stale[g]:
             continue
-        stale[g], count, old = False, np.uint64(0), block_of[g]
+        stale[g], count, old, bound = False, np.uint64(0), block_of[g], bounds[g]
         for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
             other = level.neighbours[edge]
             block = linked[count] = block_of[other]
-            within = bounds[other] == bounds[g]
-            count += np.uint64((links_to[block] == 0.0) & within)
+            within = bounds[other] == bound
+            count += np.uint64((links_to[block] == 0.0) & within & (block != old))
             links_to[block] += level.weights[edge] * within
+        links, exposure, size = groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE]
         _add(level, blocks, g, old, links_to[old], -1.0)
-        new, best = old, -math.inf
-        alone = _value(
-            level, groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE], between, overall, floor
-        )
-        linked[count] = old
-        for index in range((count + np.uint64(1)) * np.uint64(not forced)):
-            b = linked[count - index]
-            if b == old and index:
-                continue
-            links, exposure, size = blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE]
-            gain = -_value(level, links, exposure, size, between, overall, floor)
-            links += groups[g, LINKS] + links_to[b]
-            exposure += groups[g, EXPOSURE] + _meeting(level, blocks, g, b)
-            gain += _value(level, links, exposure, size + groups[g, SIZE], between, overall, floor)
-            if gain > best + 1e-9:
-                new, best = b, gain
-        if forced:
-            new = bounds[g]
-        elif alone > best + 1e-9:
-            while blocks[spare, SIZE]:
-                spare = (spare + 1) % len(blocks)
-            new = np.uint32(spare)
+        new, value = bound, math.nan
+        if not forced:
+            # A block's value is kept from when it last changed, and is NaN until it is needed.
+            best = -math.inf
+            for index in range(count + np.uint64(1)):
+                b = linked[index - np.uint64(1)] if index else old
+                if not index or blocks[b, VALUE] != blocks[b, VALUE]:
+                    blocks[b, VALUE] = _value(
+                        level,
+                        blocks[b, LINKS],
+                        blocks[b, EXPOSURE],
+                        blocks[b, SIZE],
+                        between,
+                        overall,
+                        floor,
+                    )
+                joined = _value(
+                    level,
+                    blocks[b, LINKS] + links + links_to[b],
+                    blocks[b, EXPOSURE] + exposure + _meeting(level, blocks, g, b),
+                    blocks[b, SIZE] + size,
+                    between,
+                    overall,
+                    floor,
+                )
+                if joined - blocks[b, VALUE] > best + 1e-9:
+                    new, value, best = b, joined, joined - blocks[b, VALUE]
+            if (
+                size > 1
+                and _value(level, links, exposure, size, between, overall, floor) > best + 1e-9
+            ):
+                while blocks[spare, SIZE]:
+                    spare = (spare + 1) % len(blocks)
+                new, value = np.uint32(spare), math.nan
         _add(level, blocks, g, new, links_to[new], 1.0)
+        blocks[new, VALUE], links_to[old] = value, 0.0
         for index in range(count):
             links_to[linked[index]] = 0.0
         if new != old:
             block_of[g] = new
-            for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
-                stale[level.neighbours[edge]] |= block_of[level.neighbours[edge]] != new
+            if revisit:
+                for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
+                    stale[level.neighbours[edge]] |= block_of[level.neighbours[edge]] != new
 
 
 @inlined

@@ -15,6 +15,8 @@ from ..state import Labels, compact
 from . import resize
 from .multilevel import Level, first_level, multilevel
 
+Pause = Callable[[], None]
+
 SWEEPS, PATIENCE, PATIENT_WORK = 5, 2500, 20_000_000
 """Sweeps after each change, by when the nodes that it disturbed have settled. Faint communities
 form slowly, so a patient search adds `PATIENCE` times the slack squared, as far as that many
@@ -64,9 +66,13 @@ class Search:
     def level(self) -> Level:
         return first_level(self.network)
 
-    def build(self, rng: np.random.Generator, pause: Callable[[], None]) -> Labels:
+    def build(self, rng: np.random.Generator, pause: Pause) -> Labels:
         """A guess from single nodes up."""
         return multilevel(self.network, self.level, None, SLACK, rng, pause)
+
+    def random_labels(self, rng: np.random.Generator) -> Labels:
+        """K communities at random, or ten if K is inferred."""
+        return rng.integers(self.k or min(self.n, 10), size=self.n)
 
     def admit(self, labels: Labels, limit: int | None = None) -> Labels:
         """Pool the smallest sets down to `limit`, and put fixed nodes where they fit best."""
@@ -83,7 +89,7 @@ class Search:
         self,
         labels: Labels,
         rng: np.random.Generator,
-        pause: Callable[[], None],
+        pause: Pause,
         regroup: tuple[bool, ...] = (False, True),
         patient: bool = False,
     ) -> Start:
@@ -106,7 +112,7 @@ class Search:
                 resize.resize(chain, slack, self.k)
             while not self.k and resize.merge(chain, slack):
                 pass
-            start = start if chain.occupied == count else self._settle(chain, patient)
+            start = start if chain.occupied == count else self._settle(chain, patient, bool(self.k))
             starts.append(start)
         return max(starts, key=lambda each: each.evidence, default=start)
 
@@ -115,7 +121,7 @@ class Search:
         start: Start,
         guess: Callable[[int, np.random.Generator], Labels],
         rng: np.random.Generator,
-        pause: Callable[[], None],
+        pause: Pause,
     ) -> Start:
         """Walk up in K by fresh guesses, then down by merges, for as long as the evidence rises.
 
@@ -138,9 +144,11 @@ class Search:
                 break
         return start
 
-    def _settle(self, chain: Chain, patient: bool) -> Start:
+    def _settle(self, chain: Chain, patient: bool, afresh: bool = True) -> Start:
         chain.suit_prior()
-        chain.schedule.frequency[:] = 1
+        chain.schedule.frequency[:] = (
+            1 if afresh else np.maximum(chain.schedule.frequency, 1 / SWEEPS)
+        )
         evidence = _evidence(chain, SWEEPS)
         if patient:
             most = max(100, PATIENT_WORK // self.network.size)
