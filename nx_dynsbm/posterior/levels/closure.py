@@ -33,13 +33,21 @@ class Closure(NamedTuple):
 
 
 def closure_inside(
-    stack: LayerStack, labels: NDArray[np.integer], sides: NDArray[np.bool_] | None
+    stack: LayerStack, labels: NDArray[np.integer], sides: NDArray[np.bool_] | None, step: int = 1
 ) -> Closure:
-    """Count in a few passes over the edges. `sides` are those of a bipartite network."""
+    """Count in a few passes over the edges. `sides` are those of a bipartite network.
+
+    Only every `step`-th community is read, and the others have 0 for both counts.
+    """
     n, count = len(labels), int(labels.max()) + 1
-    degrees = np.diff(stack.indptr)
-    inside = np.flatnonzero(labels[stack.present].repeat(degrees) == labels[stack.indices])
-    u, v = stack.present.repeat(degrees)[inside], stack.indices[inside]
+    u, v = stack.present.repeat(np.diff(stack.indptr)), stack.indices
+    if step > 1:
+        read = np.zeros(count, np.bool_)
+        read[np.flatnonzero(np.bincount(labels))[::step]] = True
+        edges = np.flatnonzero(read[labels].take(u))
+        u, v = u[edges], v[edges]
+    inside = np.flatnonzero(labels.take(u) == labels.take(v))
+    u, v = u[inside], v[inside]
     keys, _ = merge(pack(np.minimum(u, v), np.maximum(u, v)), None)
     u, v = major_of(keys), minor_of(keys).astype(np.intp)
     tails, heads = np.concatenate([u, v]), np.concatenate([v, u])

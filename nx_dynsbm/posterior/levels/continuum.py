@@ -25,6 +25,8 @@ _LAZINESS = 0.3
 _EXCESS = 0.2
 # An excess of triangles must be this many standard errors. Each is counted at up to three links.
 _SIGNIFICANCE, _COUNTS_PER_TRIANGLE = 3.0, 3
+# So many edges hold triangles enough to show an excess.
+_FIRST_LOOK = 150_000
 # The ends of links between the communities of citation and friendship networks share under this
 # much of their neighbours, and those of a cut through points in ten dimensions share more.
 _LOCAL = 0.1
@@ -37,13 +39,15 @@ def excess_closure(
     stack: LayerStack, labels: NDArray[np.integer], sides: NDArray[np.bool_] | None
 ) -> Closure | None:
     """Return each node's share of its community's closure, or None if the model explains it."""
-    observed, expected = closure_inside(stack, labels, sides)
     sizes = np.bincount(labels).clip(1)
-    # A community counts by its size, or the densest would decide for all.
-    worth = sizes / np.maximum(observed + expected, 1)
-    noise = np.sqrt(_COUNTS_PER_TRIANGLE * worth**2 @ expected)
-    if worth @ (observed - expected) <= max(_EXCESS * worth @ expected, _SIGNIFICANCE * noise):
-        return None
+    # In a large network a few communities are read first, since most often they settle it.
+    for step in sorted({1 + len(stack.indices) // _FIRST_LOOK, 1}, reverse=True):
+        observed, expected = closure_inside(stack, labels, sides, step)
+        # A community counts by its size, or the densest would decide for all.
+        worth = sizes / np.maximum(observed + expected, 1)
+        noise = _SIGNIFICANCE * np.sqrt(_COUNTS_PER_TRIANGLE * worth**2 @ expected)
+        if worth @ (observed - expected) <= max(_EXCESS * worth @ expected, noise):
+            return None
     return Closure((observed * worth / sizes)[labels], (expected * worth / sizes)[labels])
 
 

@@ -124,6 +124,8 @@ def test_triangles_inside_small_communities_are_all_counted():
     observed, _ = closure_inside(LayerStack.from_graphs(G), truth, None)
     inside = (G.subgraph(np.flatnonzero(truth == group).tolist()) for group in range(3))
     assert observed.tolist() == [sum(nx.triangles(part).values()) for part in inside]
+    some, _ = closure_inside(LayerStack.from_graphs(G), truth, None, step=2)
+    assert some.tolist() == [observed[0], 0, observed[2]]
 
 
 def test_common_neighbours():
