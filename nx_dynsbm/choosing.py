@@ -13,10 +13,10 @@ from .models.dispersion import bulk_width, evenly, network_dispersion
 from .models.held_out import FirstFit
 from .models.network import Network
 from .models.observe import Observed, Values
-from .models.prior import PLANTED, relax
-from .sampler.chain import Chain, Context
+from .models.prior import PLANTED
+from .sampler.chain import Context, block_pairs
 from .sampler.start.pilot import Pilot
-from .sampler.workers import Monitor, Workers
+from .sampler.workers import Workers
 
 POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
 """The powers of the weights to choose from. A finer grid changes no partition."""
@@ -232,19 +232,9 @@ class Chooser:
         """How much wider the noise's spectrum is than independent pairs give, and the dispersion."""
         if self.model.dispersion:
             return 1.0, self.model.dispersion
-        context = Context(network, relax(self.prior, len(labels)))
-        state = Chain(context, labels, np.random.default_rng(0), Monitor().pause).state
-        fields = ["links", "exposure"]
-        pairs = state.blocks[fields]
-        if not self.prior["matrix"][0]:
-            pairs = np.append(pairs[:, 0], state.summary[fields])
+        pairs = block_pairs(network, labels, self.prior)
         rates = pairs["links"] / np.maximum(pairs["exposure"], 1e-9)
-        # Correlations and similarities fill the matrix, and have no long tail.
-        similar = (
-            self.dense
-            and self.observed.stack.weights is not None
-            and 0 < _variation(self.observed.friends.sums) < 1
-        )
+        similar = self.dense and are_similarities(self.observed)
         width = bulk_width(network, labels, rates) if similar else 1.0
         found = network_dispersion(network, labels, rates) * self.observed.overlap * width**2
         return width, float(np.float32(found))
@@ -255,6 +245,11 @@ class Chooser:
         if not weights[filled].any() or not np.ptp(weights[filled]):
             return np.ones(len(weights))
         return np.where(filled, weights / weights[filled].mean(), 1).round(6)
+
+
+def are_similarities(observed: Observed) -> bool:
+    """Whether weights that fill the matrix have no long tail, as correlations have none."""
+    return observed.stack.weights is not None and 0 < _variation(observed.friends.sums) < 1
 
 
 def _variation(values: Values) -> float:

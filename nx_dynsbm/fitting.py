@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from .models.choices import Choices
 from .models.observe import trials_network
 from .posterior import Summary
 from .sampler.chain import Context
-from .sampler.run import SharedPartition, require_room, run_chains
+from .sampler.run import SharedPartition, Target, require_room, run_chains
 from .sampler.samples import Samples, no_samples
 from .sampler.start.pilot import Pilot
 from .sampler.start.pool import RUNS, Init, find_starts
@@ -81,22 +82,21 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
             else:
                 network = trials_network(stack, choices.turnover)
                 pilot = Pilot(Context(network, prior, fixed), workers)
+        shared = SharedPartition(Context(network, prior, fixed))
+        target: Target
+        find = partial(find_starts, shared.context, pilot, request.init, request.warmup, chains)
         with stage("start"):
-            target = SharedPartition(Context(network, prior, fixed))
-            starts = find_starts(
-                target.context, pilot, request.init, request.warmup, chains, seeds[chains:], workers
-            )
-        if request.moving:
-            from .sampler.moving.fit import set_moving
+            if request.moving:
+                from .choosing_paths import SharedFit, set_moving
 
-            moving = set_moving(stack, model, prior, choices, starts[:chains], workers)
-            lengths = request.warmup, request.draws
-            return run_chains(*moving, seeds[:chains], *lengths, workers), choices
+                first = SharedFit(choices, pilot.best.labels, find)
+                target, starts, choices = set_moving(stack, request, prior, first, seeds, workers)
+            else:
+                starts = find(seeds[chains:], workers)
+                target = shared.suited_to(starts, Monitor().pause)
         with stage("sweeps"):
             lengths = request.warmup, request.draws
-            return run_chains(
-                target.suited_to(starts, Monitor().pause), starts, seeds[:chains], *lengths, workers
-            ), choices
+            return run_chains(target, starts, seeds[:chains], *lengths, workers), choices
 
 
 def warn_if_amiss(summary: Summary, k: int | None) -> None:

@@ -1,18 +1,15 @@
-"""The prior on one node's path of labels.
+"""The prior on the paths of labels, in which members drift one by one or move in an event.
 
-The first label is drawn from the shares. At each later step the node stays or, with some chance,
-leaves for another community, which it picks in proportion to the shares.
+A node *picks* its first label from the shares. At each later step it *drifts*, which is to pick
+afresh, with one chance for everyone. Otherwise it stays, unless it takes part in an *event*.
 
-That chance belongs to a *cell*: a period, and the community that the node comes from. Most cells
-have the one *usual* chance. The others are *upheavals*, each with a chance of its own that is
-uniform on (0, 1), so that a community can dissolve or divide at once while the rest stay put. The
-usual chance and the share of upheavals are learned.
+Each community has an event in each period with a second chance, and then each of its members takes
+part with a probability that is uniform on (0, 1). Those who take part in a period's events form
+groups by a Chinese restaurant process, and each group picks one community, no two the same. So a
+merger pays for one pick, however many members move.
 
-A *founder*, a node that is there from the outset, picks its first label among the *original*
-communities only. Otherwise those that arise later would have to have members at the start.
-
-To pick among some communities is to draw from the shares until one of them comes up. With the
-rejected picks counted too, all are independent, and the prior of `sizes` applies to their counts.
+Both chances are learned. The rest is integrated out, and the prior of `partition` applies to the
+numbers of picks.
 """
 
 import math
@@ -25,58 +22,65 @@ from .likelihoods import binomial_evidence
 from .prior import Record
 from .variates import Stream, beta, uniform
 
-PACE = np.dtype([("usual", "f8"), ("upheaval", "f8")])
-"""The usual chance to leave, and the chance that a cell is an upheaval."""
+STAY, EVENT, DRIFT, FIRST = range(4)
+"""The kinds of step into a label. The last two are picks."""
 
-CALM = 9.0
-"""Both have the prior Beta(1, 1 + CALM)."""
+TALLY = np.dtype(
+    [
+        ("drift_chance", "f8"),
+        ("event_chance", "f8"),
+        ("drifts", "i8"),
+        ("switches", "i8"),  # the steps that change a label
+    ]
+)
 
-ORIGINAL = 0.9
-"""The prior chance that a community is an original one."""
-
-
-@step
-def log_prior(pace: Record, steps: float, leavers: float) -> tuple[float, float]:
-    """The log probability of who leaves one cell, and the chance that it is then an upheaval."""
-    if steps == 0.0:
-        return 0.0, pace.upheaval
-    usual = leavers * math.log(pace.usual) + (steps - leavers) * math.log1p(-pace.usual)
-    usual += math.log1p(-pace.upheaval)
-    upheaval = math.log(pace.upheaval) + binomial_evidence(leavers, steps)
-    odds = math.exp(-abs(usual - upheaval))
-    return max(usual, upheaval) + math.log1p(odds), (odds if usual > upheaval else 1.0) / (1 + odds)
+RARITY = 10.0
+"""Both chances have the prior Beta(1, RARITY), under which staying is the rule."""
 
 
 @inlined
+def leaving_chance(tally: Record, members: int, leavers: int) -> float:
+    """The chance that a member takes part in an event, if so many of the other members do."""
+    if leavers:
+        return (leavers + 1.0) / (members + 2.0)
+    event = tally.event_chance
+    return event / ((members + 2.0) * ((1.0 - event) * (members + 1.0) + event))
+
+
+@step
 def draw_chances(
-    pace: Record,
-    steps: NDArray[np.float64],
-    leavers: NDArray[np.float64],
-    chances: NDArray[np.float64],
+    tally: Record,
+    members: NDArray[np.int32],
+    leavers: NDArray[np.int32],
+    arrivals: NDArray[np.int32],
     top: int,
     stream: Stream,
-) -> None:
-    """Draw which cells are upheavals, then the pace, then every cell's chance.
+) -> float:
+    """Draw both chances. Return the log probability of the steps under the old ones, picks apart.
 
-    The arrays are periods by blocks, of which `top` are in use. Cells that no path steps through
-    are integrated out of the pace, so they come after it.
+    The arrays are periods by blocks, of which `top` are in use. `members` omits those that drift.
     """
-    cells = upheavals = usual_steps = usual_leavers = 0.0
-    for unvisited in range(2):
-        for t in range(len(steps)):
-            for a in range(top):
-                total, left = steps[t, a], leavers[t, a]
-                if (total == 0.0) == unvisited:
-                    cells += 1.0
-                    if uniform(stream) < log_prior(pace, total, left)[1]:
-                        upheavals += 1.0
-                        chances[t, a] = beta(stream, left + 1.0, total - left + 1.0)
-                    else:
-                        usual_steps += total
-                        usual_leavers += left
-                        chances[t, a] = -1.0
-                if unvisited and chances[t, a] < 0.0:
-                    chances[t, a] = pace.usual
-        if not unvisited:
-            pace.usual = beta(stream, usual_leavers + 1.0, usual_steps - usual_leavers + CALM + 1.0)
-            pace.upheaval = beta(stream, upheavals + 1.0, cells - upheavals + CALM + 1.0)
+    event, exposed, events, steady, total = tally.event_chance, 0, 0, 0, 0.0
+    for t in range(len(members)):
+        movers, quiet = 0, 1.0
+        for a in range(top):
+            count = members[t, a]
+            steady += count
+            exposed += count > 0
+            if leavers[t, a]:
+                events += 1
+                total += math.log(event) + binomial_evidence(leavers[t, a], count)
+            elif count:
+                unheeded = event / (count + 1.0)
+                events += uniform(stream) * (1.0 - event + unheeded) < unheeded
+                quiet *= 1.0 - event + unheeded
+                if quiet < 1e-200:
+                    total, quiet = total + math.log(quiet), 1.0
+            if arrivals[t, a]:
+                movers += arrivals[t, a]
+                total += math.lgamma(float(arrivals[t, a]))
+        total += math.log(quiet) - math.lgamma(movers + 1.0)
+    total += tally.drifts * math.log(tally.drift_chance) + steady * math.log1p(-tally.drift_chance)
+    tally.drift_chance = beta(stream, tally.drifts + 1.0, steady + RARITY)
+    tally.event_chance = beta(stream, events + 1.0, exposed - events + RARITY)
+    return total

@@ -39,6 +39,7 @@ PRIOR = np.dtype(
         ("learn_between", "i8"),
         ("overall_rate", "f8"),  # of the whole network, where it truncates the prior; else 0
         ("delta", "f8"),
+        ("known_between", "f8"),  # the one rate between communities, or 0 if it is learned
     ]
 )
 
@@ -58,7 +59,7 @@ def new_prior(
     count = GIVEN if k else count_prior, k or 0, k or min(n, MAX_COMMUNITIES)
     betas = *(1 / (mean or 1) for mean in means), *(mean is None for mean in means)
     return np.array(
-        [(likelihood, rates, rates != PLANTED, *count, low, low, high, *betas, 0, delta)], PRIOR
+        [(likelihood, rates, rates != PLANTED, *count, low, low, high, *betas, 0, delta, 0)], PRIOR
     )
 
 

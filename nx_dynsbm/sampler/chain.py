@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..models.dominant import feasible_rates
 from ..models.network import Network
-from ..models.prior import DOMINANT, GIVEN
+from ..models.prior import DOMINANT, GIVEN, relax
 from ..models.variates import new_stream
 from .iteration import TRACES, Log, iterate, place_all
 from .moves.merge_split import draw_anchors, new_scratch
@@ -169,6 +169,15 @@ class Chain:
             self.state.fixed[:] = self._fixed >= 0
         self.assign(labels)
         self.state.prior["k"] = k
+
+
+def block_pairs(network: Network, labels: Labels, prior: NDArray[np.void]) -> NDArray[np.void]:
+    """The links and exposure of each rate: a matrix, or those inside and then the one between."""
+    context = Context(network, relax(prior, len(labels)))
+    state = Chain(context, labels, np.random.default_rng(0), lambda: None).state
+    fields = ["links", "exposure"]
+    pairs = state.blocks[fields]
+    return pairs if prior["matrix"][0] else np.append(pairs[:, 0], state.summary[fields])
 
 
 _NO_ANCHORS = np.zeros((0, 2, 2), np.int64)

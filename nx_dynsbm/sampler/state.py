@@ -12,6 +12,9 @@ from ..models.variates import Stream
 
 Labels = NDArray[np.integer]
 
+KNOWN = 100.0
+"""A rate that is known beforehand starts with the evidence of so many whole networks."""
+
 BLOCK_PAIR = np.dtype([("links", "f8"), ("exposure", "f8"), ("rate", "f8"), ("kept", "f8")])
 """The links and exposure between two blocks, their rate, and a copy of it to undo a proposal."""
 
@@ -108,6 +111,9 @@ def one_community(network: Network, prior: NDArray[np.void], stream: Stream, roo
     state.blocks[0, 0] = links / 2, pairs / 2, 0, 0
     if not matrix:
         state.prior["overall_rate"] = links / pairs if links and pairs > 0 else 1
+        known = state.prior["known_between"][0]
+        state.summary["exposure"] = exposure = KNOWN * pairs * (known > 0)
+        state.summary["links"] = known * exposure
     return state
 
 

@@ -273,10 +273,7 @@ def test_the_order_of_snapshots(model, turnover):
     assert np.array_equal(forward.posterior.draws, backward.posterior.draws)
 
 
-def test_one_clique_a_snapshot(fit, request):
-    if request.node.callspec.id == "bernoulli-evolving":
-        reason = "with no strengths, the model explains who attends as moves"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_one_clique_a_snapshot(fit):
     events = [guests for side in (LEFT, RIGHT) for guests in itertools.combinations(side, 6)]
     random.Random(1).shuffle(events)
     assert_groups_apart(fit(map(nx.complete_graph, events)))

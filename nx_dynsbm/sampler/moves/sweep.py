@@ -94,7 +94,7 @@ def _update(network: Network, state: State, i: int) -> float:
     if wide(chosen) < count and state.is_listed[own]:
         new, held = wide(listed[chosen]), odds[1, chosen]
     else:
-        new = wide(listed[chosen]) if wide(chosen) < count else _block_at(state, point / unlisted)
+        new = wide(listed[chosen]) if wide(chosen) < count else block_at(state, point / unlisted)
         if wide(chosen) == count and (state.is_listed[new] or not state.shares[0, new]):
             new = own
         new, count = _correct(network, state, i, new, count, typical)
@@ -127,7 +127,7 @@ def _odds(log_odds: float) -> float:
 
 
 @inlined
-def _block_at(state: State, point: float) -> int:
+def block_at(state: State, point: float) -> int:
     """The block at this point of the cumulative shares."""
     low, high = 0, state.summary[0].top - 1
     while low < high:

@@ -1,10 +1,14 @@
-"""How much each node is exposed to links in each period, under the Poisson models."""
+"""The links between units, and how much each unit is exposed to links in each period."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ...layers import LayerStack
+from ...layers.pairs import offsets
+from ...models.network import Network, build_network
+from ...models.observe import Observed, Ties, Values
+from .units import Layout
 
 LEAST_POOLING = 0.25
 """Without turnover, the least weight of the pooled strength. With none, a snapshot that is one
@@ -15,51 +19,72 @@ LEAST_SPREAD = 0.5
 then follows where they go, and it does not flee its community for having few in one period."""
 
 
-def strength_exposure(
-    stack: LayerStack,
-    links: sparse.csr_array,
-    owner: NDArray[np.int64],
-    linked: NDArray[np.bool_],
-    cells: tuple[NDArray[np.int64], NDArray[np.int64]],
-    turnover: bool,
-) -> list[NDArray[np.float64]]:
-    """The exposure of each of `cells`, a node and a period: to send and, if directed, to receive.
+def trials_network(layout: Layout) -> Network:
+    """The units under the Bernoulli models: a pair has one trial in each snapshot."""
+    stack, trials = layout.stack, np.sqrt(np.bincount(layout.period_of))[layout.exposed[1]]
+    exposure = _by_factor(layout, [trials] * (1 + stack.directed))
+    return build_network(stack.summed(weighted=False), exposure, stack.directed)
 
-    `owner` is the unit that stands for each cell, and `linked` says whether its links lie there.
-    Without turnover the cells must be all that there are, by node and then by period.
+
+def strength_network(
+    layout: Layout, observed: Observed, ties: Ties, values: Values, due: Values | None
+) -> Network:
+    """The units under the Poisson models, with these `values` for the pairs of `ties`.
+
+    `due` is `expected_activity`, or None under turnover.
     """
-    noise = (links.data**2).sum() / links.data.sum() if links.nnz else 1.0
-    if turnover:
-        due, least = np.ones(len(linked), np.float32), 0.0
-    else:
-        due, least = _due(stack, linked.reshape(len(stack.nodes), -1)).ravel(), LEAST_POOLING
-    strengths = (linked * links.sum(axis=axis)[owner] for axis in (1, 0)[: 1 + stack.directed])
-    return [_shrunk(strength, *cells, due, noise, least) for strength in strengths]
+    node, period = layout.exposed
+    noise = values @ values / values.sum() if values.any() else 1.0
+    linked = layout.paths.period[layout.owner] == period
+    way, source, target = observed.orient(0 * ties.source, ties.source, ties.target)
+    strengths = [
+        np.bincount(end, values * (way == each), ties.n)[layout.owner] * linked
+        for each in range(1 + (observed.sides is not None and ties.directed))
+        for end in (source, target)
+    ]
+    strengths = strengths if observed.oriented else [strengths[0] + strengths[1]]
+    pooling = (np.ones(len(node)), 0.0) if due is None else (due, LEAST_POOLING)
+    columns = [_shrunk(strength, node, period, noise, *pooling) for strength in strengths]
+    links = ties.matrix(values, not observed.oriented)
+    return build_network(links, _by_factor(layout, columns), observed.oriented)
 
 
-def _due(stack: LayerStack, active: NDArray[np.bool_]) -> NDArray[np.float32]:
+def _by_factor(layout: Layout, columns: list[Values]) -> sparse.csr_array:
+    """Units by factors, from each of a period's factors' column of exposures."""
+    width, units = len(columns), len(layout.paths.node)
+    factors = (width * layout.exposed[1][:, None] + np.arange(width)).ravel()
+    entries = np.column_stack(columns).ravel(), factors, width * offsets(layout.owner, units)
+    exposure = sparse.csr_array(entries, shape=(units, width * layout.paths.n_periods))
+    exposure.eliminate_zeros()
+    return exposure
+
+
+def expected_activity(stack: LayerStack, layout: Layout) -> Values:
     """How far each node is expected to have links in each period, from 0 to 1.
 
     A node that is idle while half of its partners are active is simply away. Only idleness that
     it shares with them says anything about communities.
     """
+    active = (layout.paths.period[layout.owner] == layout.exposed[1]).reshape(len(stack.nodes), -1)
     idle = np.flatnonzero(~active.all(axis=1))
+    due = np.ones(active.shape)
+    if not len(idle):
+        return due.ravel()
     ties = stack.summed(weighted=False).astype(np.float32)
     ties = (ties + ties.T if stack.directed else ties)[idle]
     busy = ties @ active.astype(np.float32) / np.maximum(ties.sum(axis=1), 1)[:, None]
-    due = np.ones(active.shape, np.float32)
     due[idle] = np.maximum(active[idle], 1 - 2 * busy)
-    return due
+    return due.ravel()
 
 
 def _shrunk(
-    strength: NDArray[np.float64],
+    strength: Values,
     node: NDArray[np.int64],
     period: NDArray[np.int64],
-    due: NDArray[np.floating],
     noise: float,
+    due: Values,
     least_pooling: float,
-) -> NDArray[np.float64]:
+) -> Values:
     """Exposures from each node's strength in each period, shrunk towards its pooled strength.
 
     A strength scatters around its pooled expectation e with variance ``noise * e + spread * e^2``.

@@ -1,148 +1,167 @@
-"""Find the communities that appear, vanish, merge and split part-way through.
+"""From a guess to a typical draw of paths, with the communities that come and go in their place.
 
-A sweep moves one node at a time, so it can follow members but hardly founds or retires a community.
-The shared partition's search, run on windows of time, proposes such events. So do the flows of
-members between communities. Each proposal is adopted over the span of time in which it gains.
+A sweep moves one node at a time, so it follows members but hardly founds or retires a community.
+Partitions of windows of time propose such events, and the flows of members propose other dates for
+them. Ids are not left to the likelihood, which would rename a community whose rate changes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
-from ...models.network import Network
-from ...models.prior import given_k, relax
+from ...layers.pairs import major_of, minor_of, pack
+from ...models.prior import GIVEN, given_k
 from ..chain import Context
-from ..start.search import Search
+from ..start.search import SLACK, Search, Start
 from ..state import Labels, compact
-from .chain import PathChain, stays, switched
-from .pooling import pool
-from .spans import adopt_best_span
-from .units import Paths
+from .chain import PathChain
+from .greedy import NEW
+from .units import NOTABLE, Paths, flows, stay_numbers, switched
+from .windows import Windows, partition_windows, stitch
 
-FIRST_SWEEPS, LATER_SWEEPS = 8, 4
-ROUNDS = 8
+SWEEPS = 4
+"""Sweeps after each change. By then the paths that it disturbed have settled."""
 
-WINDOW_DEGREE = 12
-"""Time is halved for as long as a window gives its nodes about this many links each."""
+ROUNDS = 6
+"""Each round of proposals starts from what the last found. The third seldom finds anything."""
 
-MOST_HALVINGS = 4
+BRISK = 0.05
+"""A guess's first sweep has at least this chance of drift, to let the first movers show."""
 
-NOTABLE = 0.2
-"""A group that is a smaller share of both its old and its new community is left to the sweeps."""
+TABLE = 2_000_000
+"""A guess may have as many communities as keep a table of them by period within this size, or
+within that of the network."""
 
 
-def search_paths(
-    network: Network,
-    paths: Paths,
-    prior: NDArray[np.void],
-    labels: Labels,
-    rng: np.random.Generator,
-    pause: Callable[[], None],
-) -> tuple[Labels, float]:
-    """The best labels of the units that these lead to, and their evidence."""
-    k = given_k(prior)
-    chain = PathChain(
-        Context(network, relax(prior, k or len(paths.start) - 1)),
-        paths,
-        compact(labels),
-        rng,
-        pause,
-    )
-    evidence, patience = chain.settle(FIRST_SWEEPS), 1 if network.size > 50_000 else 2
-    best = chain.labels.copy()
-    for _ in range(ROUNDS):
-        chain.recount()
-        gain = _follow_flows(chain)
-        for units in _windows(chain, rng):
-            gain += _follow_window(chain, units, k, rng)
-        if gain:
-            chain.state.prior["k"] = chain.occupied
-            found = chain.settle(LATER_SWEEPS)
-            # The moves judge one draw, and so are blind to a loss of entropy.
-            if found < evidence - 3 * chain.noise:
+class PathSearch:
+    """Improves guesses at the paths. Threads may share it."""
+
+    def __init__(self, context: Context, paths: Paths) -> None:
+        self.paths, self.k, self.shared = paths, given_k(context.prior), Search(context)
+        self.context, n = self.shared.context, len(paths.start) - 1
+        most = max(TABLE, context.network.size) // paths.n_periods
+        self.limit = self.k or min(self.shared.limit, n, most + 1)
+        prior = self.context.prior
+        prior["k_limit"] = self.k or min(n, prior["k_limit"][0])
+        if self.k:
+            prior["count_prior"], prior["k"] = GIVEN, self.k
+
+    def settle(
+        self, guess: int | Labels, rng: np.random.Generator, pause: Callable[[], None]
+    ) -> tuple[Start, list[Windows]]:
+        """Let the members move from some labels, or from new windows of some length."""
+        windows = []
+        if isinstance(guess, int):
+            windows.append(partition_windows(self.context, self.paths, guess, rng, pause))
+            guess = stitch(windows[0], self.paths, self.limit)
+        chain = self._chain(guess, rng, pause)
+        tally = chain.motion.tally
+        tally["drift_chance"] = max(tally["drift_chance"][0], BRISK)
+        return _swept(chain, 2 * SWEEPS), windows
+
+    def resume(self, labels: Labels, rng: np.random.Generator, pause: Callable[[], None]) -> Start:
+        """Weigh labels that were found under other choices."""
+        return _swept(self._chain(labels, rng, pause), SWEEPS)
+
+    def improve(
+        self,
+        start: Start,
+        windows: list[Windows],
+        rng: np.random.Generator,
+        pause: Callable[[], None],
+    ) -> Start:
+        """Adopt what the flows and the windows propose, until a round gains no more than noise."""
+        for _ in range(ROUNDS):
+            chain = self._chain(self.renamed(start.labels), rng, pause)
+            entropy = -np.log1p(-start.rivals.clip(0, 0.99)).sum()
+            slack, gain = min(entropy / _label_cost(start.labels, self.paths), SLACK), 0.0
+            for each in windows:
+                gain += chain.adopt(*_window_proposals(chain.labels, each, self.paths), slack)
+            for side in range(2):
+                after = switched(chain.labels, self.paths)
+                group = flows(chain.labels, self.paths, after)[side]
+                after, group = after[group >= 0], 2 * group[group >= 0]
+                seeds, like = np.r_[after, after - 1], np.r_[after - 1, after]
+                gain += chain.adopt(np.r_[group, group + 1], seeds, like, slack)
+            if not gain:
                 break
-            evidence, best = found, chain.labels.copy()
-        patience -= gain < chain.noise
-        if not patience:
-            break
-    return compact(best), evidence
+            found, noise = _swept(chain, SWEEPS), 2 + np.sqrt(entropy)
+            # The moves judge one draw, and so are blind to a loss of entropy.
+            if found.evidence < start.evidence - 3 * noise:
+                break
+            gain, start = found.evidence - start.evidence, found
+            if gain < 2 * noise:
+                break
+        return start._replace(labels=self.renamed(start.labels))
+
+    def renamed(self, labels: Labels, reference: Labels | None = None) -> Labels:
+        """The same partition of each period, with ids that follow the members or the `reference`.
+
+        Periods with few units can match by chance, which shows as more switches. When a community
+        splits in half, either half may keep its id at almost no cost.
+        """
+        period = self.paths.period.astype(np.int64)
+        windows = Windows(period, period * (int(labels.max()) + 1) + labels)
+        if reference is None and max(map(np.max, self._flows(labels))) < 0:
+            return labels
+        renamed = stitch(windows, self.paths, self.limit, reference)
+        old, new = (len(switched(each, self.paths)) for each in (labels, renamed))
+        if reference is not None:
+            old = (1 + NOTABLE) * max(old, len(switched(reference, self.paths)))
+        return renamed if new < old else labels
+
+    def _flows(self, labels: Labels) -> list[NDArray[np.int64]]:
+        return [np.append(f, -1) for f in flows(labels, self.paths, switched(labels, self.paths))]
+
+    def _chain(
+        self, labels: Labels, rng: np.random.Generator, pause: Callable[[], None]
+    ) -> PathChain:
+        labels = self.shared.admit(labels, self.limit)
+        return PathChain(self.context, self.paths, labels, rng, pause)
 
 
-def _windows(chain: PathChain, rng: np.random.Generator) -> Iterator[NDArray[np.int64]]:
-    """The units of all time, of its halves, of its quarters and so on, cut at varying places."""
-    paths = chain.paths
-    degree = len(chain.network.weights) / (len(paths.start) - 1)
-    most = min(max(degree / WINDOW_DEGREE, 2), paths.n_periods)
-    filled = np.bincount(paths.period, minlength=paths.n_periods)
-    middle = (filled.cumsum() - filled / 2) / filled.sum()
-    for level in range(min(int(np.log2(most) + 0.5), MOST_HALVINGS) + 1):
-        parts = 2**level
-        window = np.clip(middle * parts + rng.uniform(-0.4, 0.4), 0, parts - 1).astype(np.uint8)
-        of_unit = window[paths.period]
-        for each in np.unique(window[filled > 0]):
-            yield np.flatnonzero(of_unit == each)
+def _swept(chain: PathChain, sweeps: int) -> Start:
+    evidence = chain.advance(sweeps)[-1].traces[-1, 0] + chain.entropy
+    return Start(compact(chain.labels), evidence, chain.doubt, chain.frequency, np.zeros(0))
 
 
-def _follow_window(
-    chain: PathChain, units: NDArray[np.int64], k: int | None, rng: np.random.Generator
-) -> float:
-    """Search for one partition of the window's stays, and propose how it differs."""
-    paths, labels = chain.paths, chain.labels.copy()
-    stay = stays(labels, paths)
-    seen = stay[units]
-    new = np.diff(seen, prepend=-1) > 0
-    groups = np.cumsum(new) - 1
-    old, weight = labels[units[new]], np.bincount(groups)
-    prior = chain.state.prior.copy()
-    prior["k_limit"] = min(len(old), prior["k_limit"][0])
-    network = pool(chain.network, units, groups)
-    found = Search(Context(network, prior)).improve(old, rng, chain.pause).labels
-
-    # A proposal reaches beyond the window, as far as its stays do.
-    of_stay = np.full(stay[-1] + 1, -1, np.int32)
-    of_stay[seen[new]] = found
-    group = of_stay[stay]
-    overlap = np.zeros((int(old.max()) + 1, int(found.max()) + 1))
-    np.add.at(overlap, (old, found), weight)
-    notable = overlap >= NOTABLE * np.minimum.outer(overlap.sum(axis=1), overlap.sum(axis=0))
-    gain = 0.0
-    for c, host in enumerate(overlap.argmax(axis=0).tolist()):
-        if overlap[host].argmax() == c:
-            for a in np.flatnonzero(notable[:, c] & (overlap[:, c] > 0)):
-                if a != host:
-                    gain += _propose(chain, (group == c) & (labels == a), host)
-        elif np.count_nonzero(found == c) > 1:
-            gain += _propose(chain, group == c, _spare_block(chain, units, k))
-    return gain
+def _label_cost(labels: Labels, paths: Paths) -> float:
+    """About the nats that it takes to say when the stays begin, and their labels."""
+    stays, each = (
+        stay_numbers(labels, paths)[-1] + 1,
+        special.entr(np.bincount(labels) / len(labels)),
+    )
+    switches = stays - (len(paths.start) - 1)
+    return float(1 + stays * each.sum() + switches * np.log(len(labels) / (switches + 1)))
 
 
-def _spare_block(chain: PathChain, units: NDArray[np.int64], k: int | None) -> int:
-    """An empty block or, if no more are allowed, the one that these units use least."""
-    free = None if chain.occupied == k else chain.free_block()
-    if free is not None:
-        return free
-    blocks = np.flatnonzero(chain.state.sizes)
-    return int(blocks[np.bincount(chain.labels[units], minlength=blocks[-1] + 1)[blocks].argmin()])
+def _window_proposals(labels: Labels, windows: Windows, paths: Paths) -> tuple[NDArray, ...]:
+    """How the windows' communities differ from the labels, as groups, seeds and units to be like.
 
-
-def _follow_flows(chain: PathChain) -> float:
-    """Where much of a community passes to another, try them as one, and with their ids swapped."""
-    labels, paths, room = chain.labels, chain.paths, len(chain.state.sizes)
-    after = switched(labels, paths)
-    one, other = np.sort([labels[after - 1], labels[after]], axis=0).astype(np.int64)
-    pairs, flow = np.unique(one * room + other, return_counts=True)
-    one, other = np.divmod(pairs, room)
-    share = flow / np.minimum(chain.picks[one], chain.picks[other])
-    gain = 0.0
-    for pair in np.argsort(-share, kind="stable")[: np.count_nonzero(share > 2 * NOTABLE)]:
-        a, b = int(one[pair]), int(other[pair])
-        gain += _propose(chain, labels == a, b) or _propose(chain, labels == b, a)
-        both = np.flatnonzero((labels == a) | (labels == b))
-        gain += adopt_best_span(chain, both, labels[both] ^ np.uint16(a ^ b))
-    return gain
-
-
-def _propose(chain: PathChain, chosen: NDArray[np.bool_], block: int) -> float:
-    units = np.flatnonzero(chosen & (chain.labels != block))
-    return adopt_best_span(chain, units, np.full(len(units), block, np.uint16))
+    A community that holds most of its commonest label's members takes in each other notable part.
+    Any other wants a block of its own. A node's seed is its middle unit in the window.
+    """
+    first = np.flatnonzero(np.diff(stay_numbers(windows.window, paths), prepend=-1))
+    seeds = (first + np.append(first[1:], len(labels))) // 2
+    seeds = seeds[windows.community[seeds] >= 0]
+    if not len(seeds):
+        return seeds, seeds, seeds
+    community = windows.community[seeds]
+    block = windows.window[seeds] * (int(labels.max()) + 1) + labels[seeds]
+    parts, sample, part, size = np.unique(
+        pack(community, block), return_index=True, return_inverse=True, return_counts=True
+    )
+    of_community, of_block = major_of(parts), minor_of(parts)
+    by_size = np.argsort(size, kind="stable")
+    host, heir = np.zeros(community.max() + 1, np.int64), np.zeros(block.max() + 1, np.int64)
+    host[of_community[by_size]], heir[of_block[by_size]] = by_size, by_size
+    host = host[of_community]
+    founds = heir[of_block[host]] != host
+    least = np.minimum(np.bincount(community)[of_community], np.bincount(block)[of_block])
+    joins = (size >= NOTABLE * least) & (size > 1) & (host != np.arange(len(parts)))
+    chosen = (founds | joins)[part]
+    group = np.where(founds, host, np.arange(len(parts)))[part]
+    like = np.where(founds, NEW, seeds[sample[host]])[part]
+    return group[chosen], seeds[chosen], like[chosen]

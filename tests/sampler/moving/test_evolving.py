@@ -79,8 +79,8 @@ def test_a_merge_or_a_split_is_found_at_the_right_time(event, K, model):
     found = evolve(planted(history, 0.4), K, model=model, seed=0)
     assert accuracy(found, history) == 1
     assert {switch.time for switch in found.switches()} == {4}
-    # The joint community carries on the id of one part, unless its rates differ too much.
-    assert len(found.switches()) == (60 if model == "degree_corrected" and not K else 30)
+    # The joint community carries on the id of one part.
+    assert len(found.switches()) == 30
 
 
 def test_a_brief_community_takes_members_from_all_and_ids_persist():
@@ -257,7 +257,7 @@ def test_an_unfilled_k_is_reported_to_the_caller():
     [
         ([], {}),
         ([nx.path_graph(3), nx.path_graph(3, nx.DiGraph)], {}),
-        ([nx.Graph([(0, 1, {"weight": -1})])], {}),
+        ([nx.Graph([(0, 1, {"weight": -1})])], {"model": "bernoulli"}),
         *(([nx.path_graph(3)] * 2, {"K": K}) for K in (0, 2.5, True, 4)),
         *(([nx.path_graph(3)], {name: "wrong"}) for name in ("model", "init", "estimate", "draws")),
     ],

@@ -1,5 +1,7 @@
 """The sampler for moving members against exact posteriors and slow references."""
 
+from functools import cache
+
 import networkx as nx
 import numba
 import numpy as np
@@ -16,17 +18,32 @@ from nx_dynsbm import (
     _simd,
 )
 from nx_dynsbm.models import PoissonModel
-from nx_dynsbm.models.dispersion import temper
-from nx_dynsbm.sampler.chain import Position
-from nx_dynsbm.sampler.moving import sweep
+from nx_dynsbm.models.choices import Choices
+from nx_dynsbm.models.observe import Observed
+from nx_dynsbm.sampler.chain import Context
+from nx_dynsbm.sampler.moving import exposure, sweep
 from nx_dynsbm.sampler.moving.chain import PathChain
-from nx_dynsbm.sampler.moving.spans import adopt_best_span
+from nx_dynsbm.sampler.moving.greedy import NEW
+from nx_dynsbm.sampler.moving.search import PathSearch
 from nx_dynsbm.sampler.moving.units import lay_out
 
 # The digits are the source and the target. A lone digit is a node without links.
-ABSENT = ["01 12", "02 1", "01 21"]
-LATE = ["01", "01 10", "02 21"]
-CROSSING = ["01 23", "02 13"]
+ABSENT = ("01 12", "02 1", "01 21")
+LATE = ("01", "01 10", "02 21")
+PAIRS = ("01 23", "02", "01")
+APART = ("01 23", "02 1", "13")
+CROSSING = ("01 23", "02 13")
+
+CASES = [
+    (CROSSING, False, Assortative(alpha=2, inside_mean=3), 2, False, 1.5),
+    (PAIRS, False, Assortative(alpha=1), None, False, 3),
+    (APART, False, Assortative(), None, False, 2),
+    (APART, True, Assortative(alpha=1), None, True, 3),
+    (LATE, False, Assortative(alpha=1), 3, False, 5),
+    (ABSENT, True, DegreeCorrected(alpha=1), None, False, 10),
+    (ABSENT, False, Bernoulli(alpha=1), None, True, 1),
+    (LATE, True, DiagonallyDominant(alpha=2, delta=0.2), 2, False, 1),
+]
 
 
 def snapshots(listing, directed=False):
@@ -37,60 +54,83 @@ def snapshots(listing, directed=False):
     return graphs
 
 
-def new_chain(graphs, model, k, turnover, sharpness=1.0):
-    stack, poisson = LayerStack.from_graphs(graphs), isinstance(model, PoissonModel)
-    network, paths = lay_out(stack, model.network(stack, turnover), poisson, turnover)
-    labels = np.zeros(len(paths.node), int)
-    position = Position(labels, model.prior(stack, k), np.array([2024], np.uint64))
-    return PathChain(temper(network, 1 / sharpness), paths, position, lambda: None)
+def posterior_of(graphs, model, k, turnover, sharpness=1.0):
+    stack, ones = LayerStack.from_graphs(graphs), np.ones(len(graphs))
+    layout = lay_out(stack, turnover)
+    if isinstance(model, PoissonModel):
+        observed = Observed(layout.stack, ones, None)
+        values = observed.friends.damped(Choices(ones, ones, 0 * ones))
+        due = None if turnover else exposure.expected_activity(stack, layout)
+        network = exposure.strength_network(layout, observed, observed.friends, values, due)
+    else:
+        network = exposure.trials_network(layout)
+    return Context(network.tempered(1 / sharpness), model.prior(stack, k)), layout.paths
+
+
+def new_chain(context, paths, labels=None):
+    labels = np.zeros(len(paths.node), int) if labels is None else np.array(labels)
+    return PathChain(context, paths, labels, np.random.default_rng(2024), lambda: None)
 
 
 def dense(network):
     """Each pair of units' links and exposure."""
-    n = len(network.strength)
-    links, exposure = np.zeros((n, n)), np.zeros((n, network.n_channels))
+    n, factors = len(network.strength), network.exposure_matrix().toarray()
+    links = np.zeros((n, n))
     sent = network.weights - network.incoming if network.directed else network.weights
     links[np.arange(n).repeat(np.diff(network.indptr)), network.neighbours] = sent
-    owner = np.arange(n).repeat(np.diff(network.channel_start))
-    exposure[owner, network.channels] = network.exposure
     if network.directed:
-        met = exposure[:, ::2] @ exposure[:, 1::2].T
-        return Pairs(links, met * (1 - np.eye(n)), True)
-    return Pairs(np.triu(links, 1), np.triu(exposure @ exposure.T, 1), False)
+        return Pairs(links, factors[:, ::2] @ factors[:, 1::2].T * (1 - np.eye(n)), True)
+    return Pairs(np.triu(links, 1), np.triu(factors @ factors.T, 1), False)
 
 
-@pytest.mark.parametrize(
-    ("listing", "directed", "model", "k", "turnover", "sharpness"),
-    [
-        (CROSSING, False, Assortative(alpha=2, inside_mean=3), 2, False, 1.5),
-        (CROSSING, False, Assortative(), 3, False, 2),
-        (ABSENT, False, Assortative(), None, False, 2),
-        (ABSENT, True, Assortative(alpha=1), None, True, 5),
-        (LATE, False, Assortative(alpha=1), 3, False, 5),
-        (ABSENT, True, DegreeCorrected(alpha=1), None, False, 10),
-        (ABSENT, False, Bernoulli(alpha=1), None, True, 1),
-        (LATE, True, DiagonallyDominant(alpha=2, delta=0.2), 2, False, 1),
-    ],
-)
-def test_sweeps_match_enumeration(listing, directed, model, k, turnover, sharpness):
+@cache
+def enumerated(listing, directed, model, k, turnover, sharpness):
+    """The posterior, its exact law, and the appearance of each unit."""
     graphs = snapshots(listing, directed)
-    chain = new_chain(graphs, model, k, turnover, sharpness)
+    context, paths = posterior_of(graphs, model, k, turnover, sharpness)
     units = sorted((v, t) for t, graph in enumerate(graphs) for v in graph if graph.degree(v))
-    founders = set(chain.paths.node[chain.paths.founder].tolist())
-    assert founders == set(graphs[0])
-    law = path_posterior(dense(chain.network), units, founders, model, k, len(graphs))
+    law = path_posterior(dense(context.network), units, model, k, len(graphs))
     appearances = [(v, t) for t, graph in enumerate(graphs) for v in sorted(graph)]
-    columns = [appearances.index(unit) for unit in units]
+    return (context, paths), law, [appearances.index(unit) for unit in units]
+
+
+def assert_exact(case, moves=0, frequency=1):
+    posterior, law, columns = enumerated(*case)
+    chain = new_chain(*posterior)
+    chain.frequency[:] = frequency
 
     def batch(_):
-        return figures_of(np.vstack([chain.advance(500).labels[:, columns] for _ in range(20)]))
+        labels = np.empty((10_000, len(chain.paths.shown)), np.uint16)
+        chain.advance(len(labels), labels, moves)
+        return figures_of(labels[:, columns])
 
     assert_converges(batch, law)
 
 
+@pytest.mark.parametrize("case", CASES)
+def test_sweeps_match_enumeration(case):
+    assert_exact(case)
+
+
+@pytest.mark.parametrize("case", CASES[:5])
+def test_stretches_with_few_candidates_match_enumeration(case, monkeypatch):
+    monkeypatch.setattr(PathChain, "candidates", 1)
+    assert_exact(case)
+
+
+@pytest.mark.parametrize("case", CASES[:-1])
+def test_merges_and_splits_over_spans_match_enumeration(case):
+    """Sweeps are rare here, and only change the kinds of step that these moves keep."""
+    assert_exact(case, moves=10, frequency=0.05)
+
+
+def test_uneven_visits_match_enumeration():
+    assert_exact(CASES[1], frequency=[1, 0.1, 0.5, 0.2])
+
+
 def test_bernoulli_units_have_one_trial_for_each_snapshot_that_they_share():
     # The units are 0 and 2 at times 0, 1 and 2, and 1 at times 0 and 2. Its first covers time 1.
-    pairs = dense(new_chain(snapshots(ABSENT), Bernoulli(), 2, False).network)
+    pairs = dense(posterior_of(snapshots(ABSENT), Bernoulli(), 2, False)[0].network)
     linked = [(0, 3), (1, 6), (2, 4), (3, 5), (4, 7)]
     unlinked = [(0, 5), (1, 3), (2, 7), (3, 6)]
     assert list(zip(*pairs.links.nonzero(), strict=True)) == linked
@@ -99,39 +139,65 @@ def test_bernoulli_units_have_one_trial_for_each_snapshot_that_they_share():
 
 
 @pytest.mark.parametrize("directed", [False, True])
-def test_identical_snapshots_divide_the_shared_network_evenly(directed):
-    graph = nx.gnp_random_graph(9, 0.6, seed=1, directed=directed)
-    shared = dense(Assortative().network(LayerStack.from_graphs([graph] * 2), False))
-    pairs = dense(new_chain([graph] * 2, Assortative(), 2, False).network)
-    assert pairs.links == pytest.approx(np.kron(shared.links, np.eye(2) / 2))
-    assert pairs.exposure == pytest.approx(np.kron(shared.exposure, np.eye(2) / 2))
+def test_identical_snapshots_each_have_the_network_of_one(directed):
+    graph, one = nx.gnp_random_graph(9, 0.6, seed=1, directed=directed), np.ones(1)
+    alone = Observed(LayerStack.from_graphs(graph), one, None).network(Choices(one, one, 0 * one))
+    pairs = dense(posterior_of([graph] * 2, Assortative(), 2, False)[0].network)
+    assert pairs.links == pytest.approx(np.kron(dense(alone).links, np.eye(2)))
+    assert pairs.exposure == pytest.approx(np.kron(dense(alone).exposure, np.eye(2)))
 
 
 def test_cheap_exp_is_exp_where_it_matters():
     cheap_exp = numba.njit(lambda x: _simd.cheap_exp(x))
-    for x in np.linspace(sweep.LEAST_SCORE, sweep.MODERATE, 101):
+    for x in np.linspace(sweep.LEAST_SCORE, 0, 101):
         assert cheap_exp(x) == pytest.approx(np.exp(x), rel=1e-11 if x > -50 else 1e-6, abs=0)
 
 
 def test_scores_far_beyond_the_range_of_exp_keep_the_certain_paths():
-    chain = new_chain(snapshots(CROSSING), Assortative(), 2, False, sharpness=1e4)
-    chain.assign(np.array([0, 0, 0, 1, 1, 0, 1, 1]))
-    chain.recount()
-    log = chain.advance(50)
-    assert (log.labels == [0, 0, 1, 1, 0, 1, 0, 1]).all()
-    assert (log.traces[:, sweep.STAY] == 0.5).all()
+    posterior = posterior_of(snapshots(CROSSING), Assortative(), 2, False, sharpness=1e4)
+    labels = np.empty((50, 8), np.uint16)
+    (log,) = new_chain(*posterior, [0, 0, 0, 1, 1, 0, 1, 1]).advance(50, labels)
+    assert (labels == [0, 0, 1, 1, 0, 1, 0, 1]).all()
+    assert (log.traces[:, -1] == 0.5).all()
     assert np.isfinite(log.traces).all()
 
 
-def test_a_merge_is_adopted_over_just_the_span_that_gains():
+@pytest.fixture
+def brief_merger():
+    """Three cliques over ten snapshots, in four of which two are one; and the true labels."""
     apart, together = nx.disjoint_union_all([nx.complete_graph(8)] * 2), nx.complete_graph(16)
     graphs = [apart] * 3 + [together] * 4 + [apart] * 3
     graphs = [nx.disjoint_union(graph, nx.complete_graph(8)) for graph in graphs]
-    chain = new_chain(graphs, Assortative(), 3, False, sharpness=10)
-    chain.assign(chain.paths.node // 8)
-    chain.recount()
-    second, third = (np.flatnonzero(chain.labels == block) for block in (1, 2))
-    assert adopt_best_span(chain, third, np.zeros(80, np.uint16)) == 0
-    assert (chain.labels == chain.paths.node // 8).all()
-    assert adopt_best_span(chain, second, np.zeros(80, np.uint16)) > 0
-    assert (chain.labels[second].reshape(8, 10) == [1, 1, 1, 0, 0, 0, 0, 1, 1, 1]).all()
+    truth = np.arange(3).repeat(80).reshape(24, 10)
+    truth[8:16, 3:7] = 0
+    return *posterior_of(graphs, Assortative(alpha=1), None, False, sharpness=3), truth.ravel()
+
+
+def test_a_proposal_is_adopted_over_just_the_span_that_gains(brief_merger):
+    context, paths, truth = brief_merger
+    chain, eight = new_chain(context, paths, paths.node // 8), np.arange(8)
+    second, third = 10 * (8 + eight) + 4, 10 * (16 + eight) + 4
+    assert chain.adopt(0 * eight, third, 0 * eight + 4, 0) == 0
+    assert chain.adopt(0 * eight[:4], third[:4], 0 * eight[:4] + NEW, 0) == 0
+    assert (chain.labels == paths.node // 8).all()
+    assert chain.adopt(0 * eight, second, 0 * eight + 4, 0) > 0
+    assert (chain.labels == truth).all()
+
+
+def test_merges_and_splits_alone_find_an_event_and_its_dates(brief_merger):
+    context, paths, truth = brief_merger
+    chain = new_chain(context, paths, paths.node // 8)
+    chain.frequency[:] = 0
+    chain.advance(200, None, 50)
+    found, true = (each.reshape(24, 10).T for each in (chain.labels, truth))
+    assert ((found[:, :, None] == found[:, None]) == (true[:, :, None] == true[:, None])).all()
+
+
+def test_renaming_follows_the_members_or_else_the_reference(brief_merger):
+    context, paths, truth = brief_merger
+    search, swapped = PathSearch(context, paths), truth.copy().reshape(24, 10)
+    swapped[:, 8:] = (swapped[:, 8:] + 1) % 3
+    renamed = search.renamed(swapped.ravel()).reshape(24, 10)
+    assert (renamed[:, 7:] == renamed[:, 7:8]).all()
+    other_heir = np.where((paths.node < 16) & (paths.period >= 3) & (paths.period < 7), 1, truth)
+    assert (search.renamed(other_heir, truth) == truth).all()
