@@ -85,7 +85,9 @@ def multilevel(
     def visit(
         blocks: NDArray, block_of: NDArray, bounds: NDArray, passes: int, forced: bool = False
     ) -> None:
-        between = (links - outer[:, LINKS].sum() + 1) / (pairs - outer[:, EXPOSURE].sum() + 1)
+        # Projected exposures can add up to more than there is.
+        between = max(links - outer[:, LINKS].sum() + 1, 1)
+        between /= max(pairs - outer[:, EXPOSURE].sum() + 1, 1)
         rates = min(between, overall), overall
         blocks[:, VALUE] = np.nan
         order, stale = rng.permutation(len(block_of)), np.ones(len(block_of), np.bool_)
@@ -163,7 +165,7 @@ def _move(
             links_to[block] += level.weights[edge] * within
         links, exposure, size = groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE]
         _add(level, blocks, g, old, links_to[old], -1.0)
-        new, value = bound, math.nan
+        new, value = bound if forced else old, math.nan
         if not forced:
             # A block's value is kept from when it last changed, and is NaN until it is needed.
             best = -math.inf
