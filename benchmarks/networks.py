@@ -27,6 +27,10 @@ CONTACTS = {
     "hospital": 86400,
 }
 SCORED = (*CONTACTS, "aucs", "lazega", "us_senate", "polblogs", "football_2000", "email_eu_core")
+VARIED = (
+    *("kenya", "polbooks", "twitter_politicsuk", "olympics", "dkpol", "knn_bbcsport", "fb100_reed"),
+    *("knn_digits", "yeast", "citeseer", "aminer", "lastfm_asia", "patent", "cora_full"),
+)
 UNSCORED = ("cora", "dblp_temporal")
 
 
@@ -47,7 +51,11 @@ class _Labelled:
         return [nx.to_scipy_sparse_array(G) for G in padded]
 
     def form(self, name):
-        return {"networkx": self.graphs}[name]
+        if name != "igraph":
+            return {"networkx": self.graphs}[name]
+        import igraph
+
+        return {time: igraph.Graph.from_networkx(G) for time, G in self.graphs.items()}
 
 
 class Network(_Labelled):
