@@ -15,7 +15,7 @@ from .samples import Samples
 from .start.search import Start
 from .workers import Monitor, Workers
 
-BATCH = 50
+BATCH = 100
 """Iterations between two reports of progress."""
 
 MOVE_SHARE, MOVE_FLOOR = 0.02, 1000
@@ -134,8 +134,10 @@ def run_chains(
 
 def _run_chain(task: _Task, monitor: Monitor) -> list[Log]:
     """A pure function of its task, so that an executor may run it anywhere, or twice."""
-    rng, runs, logs = np.random.default_rng(task.seed), len(task.starts), []
-    for run, start in enumerate(task.starts):
+    # One long run says more than several from the same start.
+    starts = {id(start): start for start in task.starts}.values()
+    rng, runs, logs = np.random.default_rng(task.seed), len(starts), []
+    for run, start in enumerate(starts):
         advance = task.target.begin(start, rng, monitor.pause)
         for total, kept in (task.warmup, False), (task.draws, True):
             length = (total + run) // runs

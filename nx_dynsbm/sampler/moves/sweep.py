@@ -37,7 +37,7 @@ class Schedule(NamedTuple):
 
 def new_schedule(n: int) -> Schedule:
     """Every node is due at first. Phases follow the golden ratio, to even out the later sweeps."""
-    phase = (np.arange(n) * 0.6180339887 % 1).astype(np.float32)
+    phase = (np.arange(n, dtype=np.uint32) * np.uint32(2654435769) >> 8).astype(np.float32) / 2**24
     return Schedule(
         np.ones(n, np.float32), phase, private(n, np.float32), private(n + 1, np.uint32)
     )
@@ -83,9 +83,11 @@ def _update(network: Network, state: State, i: int) -> float:
     for position in range(np.uint64(count)):
         best = max(best, odds[0, listed[position]])
     total = unlisted = _odds(typical - best)
+    listed_share = 0.0
     for position in range(np.uint64(count)):
         odds[1, position] = _odds(odds[0, listed[position]] - best)
         total += odds[1, position]
+        listed_share += state.shares[0, listed[position]]
 
     point, chosen = uniform(state.stream) * total, np.uint64(0)
     for position in range(np.uint64(count)):
@@ -102,7 +104,7 @@ def _update(network: Network, state: State, i: int) -> float:
     if new != own:
         move(network, state, i, new)
     clear_links(state, count)
-    return max(total - held, 0.0) / held
+    return max(total - unlisted * listed_share - held, 0.0) / held
 
 
 @step

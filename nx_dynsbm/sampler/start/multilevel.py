@@ -8,6 +8,7 @@ proposes by the model itself.
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -100,27 +101,36 @@ def multilevel(
             )
 
     outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
-    group_of, unbounded = block_of.copy(), np.zeros(n, np.uint32)
+    unbounded, groupings = np.zeros(n, np.uint32), []
     if labels is not None:
         member = np.zeros(int(labels.max()) + 1, np.uint32)
         member[labels] = block_of
-        visit(outer, block_of, member[labels], 1, forced=True)
+        visit(outer, block_of, member.take(labels), 1, forced=True)
     while True:
         # Sweeps have already placed the single nodes of given labels.
-        if labels is None or len(block_of) < n:
+        if labels is None or groupings:
             visit(outer, block_of, unbounded, PASSES)
         inner, refined = outer, block_of
         if labels is not None:
             inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
             visit(inner, refined, block_of, 1)
-        kept = np.flatnonzero(inner[:, SIZE])
-        if len(kept) == len(block_of):
-            return compact(block_of[group_of])
-        refined = compact(refined)
-        coarse = np.empty(len(kept), np.uint32)
+        groups, refined = _filled(inner, refined)
+        if len(groups) == len(block_of):
+            break
+        coarse = np.empty(len(groups), np.uint32)
         coarse[refined] = block_of
-        level = _aggregate(level, refined, inner[kept], *scratch)
-        group_of, block_of = refined[group_of], coarse
+        (blocks, block_of), outer = _filled(outer, coarse), np.zeros_like(groups)
+        outer[: len(blocks)] = blocks
+        level = _aggregate(level, refined, groups, *scratch)
+        groupings.append(refined)
+    return reduce(np.take, reversed(groupings), compact(block_of))
+
+
+def _filled(table: NDArray, labels: NDArray[np.uint32]) -> tuple[NDArray, NDArray[np.uint32]]:
+    """The rows of a table that have members, and the labels renumbered to match."""
+    rows, number = (table[:, SIZE] > 0).nonzero()[0], np.empty(len(table), np.uint32)
+    number[rows] = np.arange(len(rows), dtype=np.uint32)
+    return table.take(rows, axis=0), number.take(labels)
 
 
 def _aggregate(

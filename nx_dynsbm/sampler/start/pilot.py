@@ -8,16 +8,16 @@ import numpy as np
 from ..chain import Context
 from ..workers import Monitor, Workers
 from .search import Pause, Search, Start
-from .spectral import Embedding, embed
-from .spectrum import Map
+from .spectral import WIDEST, Embedding, embed
 
 Method = Callable[[Search, np.random.Generator, Pause], Start]
 
 LARGE = 150_000
 """Above this size, communities that all stand clear in the spectrum are taken for the one mode."""
 
-FAINT = 0.1
-"""Communities are faint if entropy repays this share of the cost of their labels."""
+FAINT, FREE = 0.05, 0.5
+"""Communities are faint if entropy repays this share of the cost of their labels. If it repays as
+much as `FREE`, nothing holds the labels in place."""
 
 
 class Pilot:
@@ -29,21 +29,34 @@ class Pilot:
         self._matrix = bool(search.context.prior["matrix"][0])
         # Cohorts have eigenvectors too, so under turnover K does not say how many are needed.
         self._rank = k if network.n_factors <= 4 else None
-        # A small network's spectrum is computed beside the other methods, on one thread.
-        self._map: Map = workers.map if network.size > LARGE else map
+        self._map = workers.map
         self._clear = bool(network.size > LARGE and self._spectrum and self._spectrum.shows_just(k))
 
-        methods: list[Method] = [self._from_spectrum]
-        if k != 1 and len(network.weights) and not self._clear:
-            methods.append(from_single_nodes)
-        if context.fixed is not None:
-            methods.append(partial(at_random, known=True))
-        if not (k or self._clear):
-            methods.append(from_one_community)
-        found = zip(workers.run(self._attempt, methods), methods, strict=True)
-        self.best, self.method = max(found, key=lambda each: each[0].evidence)
-        faint = not k and self.best.slack > FAINT
-        self.one_mode = self.method is methods[0] and (self._clear or faint)
+        found: dict[Method, Start] = {}
+
+        def attempt(*methods: Method) -> None:
+            found.update(zip(methods, workers.run(self._attempt, list(methods)), strict=True))
+            self.method = max(found, key=lambda method: found[method].evidence)
+            self.best = found[self.method]
+
+        guided = [partial(at_random, known=True)] * (context.fixed is not None)
+        if self._clear or k == 1 or not len(network.weights):
+            attempt(self._from_spectrum, *guided)
+        elif k and k <= WIDEST:
+            attempt(self._from_spectrum, from_single_nodes, *guided)
+        else:
+            attempt(from_single_nodes, *[from_one_community] * (not k), *guided)
+            # Eigenvectors cannot show so many communities.
+            if self.best.count <= WIDEST:
+                attempt(self._from_spectrum)
+            # Just above the threshold of detectability, communities gain less than the error of
+            # the evidence's estimate. The spectrum is the sharper test there.
+            if self.best.count == 1 and self._spectrum and self._spectrum.certain > 1:
+                held = self._held(np.random.default_rng(0), Monitor().pause)
+                if held.slack < FREE:
+                    self.best, self.method = held, self._from_spectrum
+        faint = not k and self.best.slack > FAINT and self.best.count <= WIDEST
+        self.one_mode = self.method == self._from_spectrum and (self._clear or faint)
         """Whether all runs may begin at `best`: it has no rival, or is so faint that runs mix."""
 
     @cached_property
@@ -52,6 +65,12 @@ class Pilot:
         if spectrum is None or self._search.k or self._matrix:
             return spectrum
         return spectrum if spectrum.shows_any and not spectrum.crowded else None
+
+    def _held(self, rng: np.random.Generator, pause: Pause) -> Start:
+        """The communities that the spectrum shows, with no merges."""
+        assert self._spectrum is not None
+        labels = self._spectrum.guess(self._spectrum.faint, rng)
+        return self._search.improve(labels, rng, pause, (), patient=True)
 
     def _from_spectrum(self, search: Search, rng: np.random.Generator, pause: Pause) -> Start:
         if self._spectrum is None:
@@ -65,7 +84,7 @@ class Pilot:
         start = method(search, rng, monitor.pause)
         if method != self._from_spectrum or self._spectrum is None or search.k:
             return start
-        if start.slack > FAINT or start.count == 1:
+        if (start.slack > FAINT and start.count <= WIDEST) or start.count == 1:
             return search.recount(start, self._spectrum.guess, rng, monitor.pause)
         return start
 

@@ -14,6 +14,7 @@ from ..chain import Chain, Context
 from ..state import Labels, compact
 from . import resize
 from .multilevel import Level, first_level, multilevel
+from .spectral import WIDEST
 
 Pause = Callable[[], None]
 
@@ -128,7 +129,8 @@ class Search:
         Faint communities are fused and divided in ways that no single draw tells from noise. Only
         the evidence of a settled chain does.
         """
-        while True:
+        trial = start
+        while start.count < WIDEST:
             trial = self.improve(guess(int(GROWTH * start.count) + 1, rng), rng, pause, (), True)
             if trial.count <= start.count or trial.evidence < start.evidence:
                 break

@@ -35,9 +35,18 @@ class Embedding(NamedTuple):
 
     @property
     def shows_any(self) -> bool:
-        """Whether any eigenvalue but that of the strengths is beyond the edge of the noise, which
-        wanders by about n^(-2/3). Below that edge, no method finds large communities."""
-        return bool((self.excess > len(self.vectors) ** (-2 / 3)).sum() > 1)
+        """Whether any eigenvalue but that of the strengths is beyond the edge of the noise. Below
+        that edge, no method finds large communities."""
+        return bool((self.excess > self._wander).sum() > 1)
+
+    @property
+    def certain(self) -> int:
+        """The number of eigenvalues that are further out than the edge of the noise wanders."""
+        return int((self.excess > 2 * self._wander).sum())
+
+    @property
+    def _wander(self) -> float:
+        return len(self.vectors) ** (-2 / 3)
 
     def shows_just(self, k: int | None) -> bool:
         """Whether `k` communities, or any number, stand clear of the noise and no more do."""
