@@ -15,9 +15,9 @@ Init = Literal["auto", "random"] | Labels
 RUNS = 3
 """Starts for each chain. Six in all hold the mean confidence within a few points of its limit."""
 
-TRAILING, SPREAD = 10.0, 4.0
+TRAILING, SPREAD = 10.0, 10.0
 """A start has failed if it trails the best by `TRAILING` nats, plus `SPREAD` times the root of the
-number of nodes on which they differ. Modes that differ in many places scatter by about that root."""
+number of nodes on which they differ. The modes of real networks scatter by up to half of that."""
 
 
 def find_starts(
@@ -58,10 +58,12 @@ def find_starts(
     if not starts and pilot.one_mode:
         starts = [pilot.best]
     if not starts:
-        starts = workers.run(attempt, [(pilot.method, rng) for rng in rngs[:chains]])
-        # If these and the pilot all found one partition, further starts would too.
-        if not all(_same_mode(start, pilot.best) for start in starts):
-            starts += workers.run(attempt, [(pilot.method, rng) for rng in rngs[chains:]])
+        for first in range(0, len(seeds), chains):
+            starts += workers.run(attempt, [(pilot.method, rng) for rng in rngs[first:][:chains]])
+            # If three searches found one partition, further ones would too.
+            witnesses = [*starts, pilot.best][: max(len(starts), 3)]
+            if len(witnesses) > 2 and all(_same_mode(witnesses[0], each) for each in witnesses[1:]):
+                break
         best = max(starts, key=lambda start: start.evidence)
         starts = [start for start in starts if not trails(start, best)]
     return [starts[at * len(starts) // len(seeds)] for at in range(len(seeds))]

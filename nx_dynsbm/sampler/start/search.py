@@ -179,11 +179,12 @@ def _label_cost(chain: Chain) -> float:
 def _entropy(chain: Chain) -> float:
     """The entropy of the mode, without which a frozen partition would beat an uncertain one.
 
-    On a tree it lies halfway between the labels' entropies given all others and given none. The
-    second is interpolated: it meets the first where labels are sure, and where they are free.
+    It exceeds the labels' entropy given all others, except where they are sure or free. On a tree
+    it does so by up to a half. Taking less keeps fragments of a community, whose labels are free,
+    from passing for a gain.
     """
     given = chain.entropy
-    return given * (1 + 0.5 * max(1 - given / _label_cost(chain), 0))
+    return given * (1 + 0.3 * max(1 - given / _label_cost(chain), 0))
 
 
 def _slack(chain: Chain) -> float:

@@ -15,7 +15,7 @@ WIDTH, WIDEST = 32, 64
 """The eigenvectors to compute if K is inferred, and the most if it is given. More communities than
 that are seldom both faint and detectable."""
 
-FAINT, CLEAR = 1.002, 1.02
+FAINT, CLEAR = 1.002, 1.01
 """An eigenvalue this far above the noise may be a community, and this far surely is."""
 
 
