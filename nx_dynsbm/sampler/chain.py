@@ -46,6 +46,7 @@ class Chain:
     ) -> None:
         self.network, self.rng, self.pause, self._fixed = context.network, rng, pause, context.fixed
         self.schedule, self.scratch = new_schedule(len(labels)), new_scratch(labels)
+        self._least_frequency = min(max(LEAST_FREQUENCY, SMALL / self.network.size), 1.0)
         self._build(labels, context.prior, 0)
         self.suit_prior()
         if context.prior["rates"][0] == DOMINANT:
@@ -73,7 +74,7 @@ class Chain:
 
         Given `labels`, the draws go there, and are exact. Otherwise the schedule adapts.
         """
-        least = min(max(LEAST_FREQUENCY, SMALL / self.network.size), 1.0) * (labels is None)
+        least = self._least_frequency * (labels is None)
         labels = np.empty((count, 0), np.uint16) if labels is None else labels
         logs, done = [], 0
         while done < count:
@@ -93,6 +94,11 @@ class Chain:
             logs += [log.rows(slice(filled))] * (filled > 0)
             done += filled
         return logs
+
+    def slow_down(self, pace: float) -> None:
+        """Scale the frequencies of the visits, as far as the least allows."""
+        frequency = self.schedule.frequency
+        np.maximum(frequency * pace, self._least_frequency, out=frequency)
 
     def merge_or_split(
         self, anchors: NDArray[np.int64], thresholds: NDArray[np.float64], scans: int

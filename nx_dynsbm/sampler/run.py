@@ -12,6 +12,7 @@ from ..models.prior import POISSON, given_k
 from .chain import Chain, Context
 from .iteration import TRACES, Log
 from .samples import Samples
+from .start.pool import RUNS
 from .start.search import Start
 from .workers import Monitor, Workers
 
@@ -26,6 +27,10 @@ TINY, EFFORT, PROBE = 2500, 7, 60
 """Up to this size a chain can tour the modes. If K changes among the starts or in `PROBE` sweeps, it
 sweeps `EFFORT` times for each draw and moves that much more, which gives the chance of each K to
 about 0.04."""
+
+POOLED_PACE = 0.5
+"""Where the starts lie in many modes, those differ by far more than the draws from one do. Half as
+many visits then cost next to no accuracy."""
 
 Advance = Callable[[int, NDArray[np.uint16] | None], list[Log]]
 """Runs so many iterations. Given an array, they are kept, and their labels go there."""
@@ -55,6 +60,7 @@ class SharedPartition:
 
     context: Context
     effort: int = 1
+    pace: float = 1.0
     traces = TRACES
 
     @property
@@ -62,8 +68,10 @@ class SharedPartition:
         return len(self.context.network.strength)
 
     def suited_to(self, starts: list[Start], pause: Callable[[], None]) -> "SharedPartition":
-        """The target with as much effort as the doubt about K calls for."""
-        if self.context.network.size > TINY or given_k(self.context.prior):
+        """The target with as much effort as the kind of doubt calls for."""
+        if self.context.network.size > TINY:
+            return replace(self, pace=POOLED_PACE) if len(set(map(id, starts))) > RUNS + 1 else self
+        if given_k(self.context.prior):
             return self
         chain = Chain(self.context, starts[0].labels, np.random.default_rng(0), pause)
         logs = chain.advance(PROBE, None, self._moves(chain, EFFORT))
@@ -74,7 +82,14 @@ class SharedPartition:
         chain = Chain(self.context, start.labels, rng, pause)
         chain.schedule.frequency[:] = start.frequency
         moves = self._moves(chain, self.effort)  # This is fixed now, so it biases no draw.
-        return lambda count, labels: chain.advance(count, labels, moves, self.effort)
+
+        def advance(count: int, labels: NDArray[np.uint16] | None) -> list[Log]:
+            logs = chain.advance(count, labels, moves, self.effort)
+            if labels is None:
+                chain.slow_down(self.pace)
+            return logs
+
+        return advance
 
     def _moves(self, chain: Chain, effort: int) -> float:
         """How many moves a sweep can afford. Each reads two blocks about four times."""

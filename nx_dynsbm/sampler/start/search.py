@@ -136,14 +136,18 @@ class Search:
                 break
             start = trial
         trial = trial if trial.count > start.count else start
-        for k in range(trial.count - 1, 0, -1 - trial.count // 16):
+        peak, step = start.evidence, 1 + trial.count // 16
+        while step and trial.count > 1:
             chain = Chain(self.context, trial.labels, rng, pause)
-            resize.resize(chain, trial.slack, k)
-            trial = self._settle(chain, patient=True)
-            if trial.evidence > start.evidence:
-                start = trial
-            elif k < start.count and trial.evidence < start.evidence - np.sqrt(chain.entropy) / 2:
+            resize.resize(chain, trial.slack, max(trial.count - step, 1))
+            if chain.occupied == trial.count:
                 break
+            trial = self._settle(chain, patient=True)
+            # Within the noise of the estimate, fewer communities win.
+            if trial.evidence > peak + np.sign(trial.count - start.count) * np.sqrt(chain.entropy):
+                start, peak = trial, max(peak, trial.evidence)
+            elif trial.count < start.count:
+                trial, step = start, step // 2
         return start
 
     def _settle(self, chain: Chain, patient: bool, afresh: bool = True) -> Start:
