@@ -31,6 +31,8 @@ def evidence(prior: Record, links: float, exposure: float, inside: bool) -> floa
 @inlined
 def binomial_evidence(successes: float, trials: float) -> float:
     """The log probability of one sequence of trials, whose chance has a uniform prior."""
+    if successes == 0.0:
+        return -math.log(trials + 1.0)
     failures = trials - successes
     return math.lgamma(successes + 1.0) + math.lgamma(failures + 1.0) - math.lgamma(trials + 2.0)
 

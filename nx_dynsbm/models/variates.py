@@ -43,6 +43,8 @@ def uniform_at(key: np.uint64, index: int) -> float:
 @step
 def gamma(stream: Stream, shape: float) -> float:
     """A positive draw from Gamma(shape, 1), by the method of Marsaglia and Tsang (2000)."""
+    if shape == 1.0:  # as for most pairs of blocks in a large matrix
+        return -math.log(uniform(stream))
     scale = 1.0
     if shape < 1.0:
         scale = math.exp(math.log(uniform(stream)) / shape)
@@ -53,15 +55,17 @@ def gamma(stream: Stream, shape: float) -> float:
         normal = radius * math.cos(2.0 * math.pi * uniform(stream))
         root = 1.0 + normal / math.sqrt(9.0 * centre)
         if root > 0.0:
-            cube = root * root * root
-            bound = 0.5 * normal * normal + centre * (1.0 - cube + math.log(cube))
-            if math.log(uniform(stream)) < bound:
+            cube, square, point = root * root * root, normal * normal, uniform(stream)
+            squeezed = point < 1.0 - 0.0331 * square * square
+            if squeezed or math.log(point) < 0.5 * square + centre * (1.0 - cube + math.log(cube)):
                 return scale * centre * cube + 1e-300
 
 
 @inlined
 def beta(stream: Stream, a: float, b: float) -> float:
     """A draw from Beta(a, b)."""
+    if a == 1.0:
+        return -math.expm1(math.log(uniform(stream)) / b)
     first = gamma(stream, a)
     return first / (first + gamma(stream, b))
 

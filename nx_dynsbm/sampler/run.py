@@ -94,7 +94,8 @@ class SharedPartition:
     def _moves(self, chain: Chain, effort: int) -> float:
         """How many moves a sweep can afford. Each reads two blocks about four times."""
         size, shares = self.context.network.size, chain.state.sizes / self.units
-        work = 4 * size * min(2 * shares @ shares, 1) + self.units / 4 + 500
+        width = chain.occupied * self.context.prior["matrix"][0]  # the blocks that a link scores
+        work = (4 + width / 2) * size * min(2 * shares @ shares, 1) + self.units / 4 + 500
         return (MOVE_SHARE * size + MOVE_FLOOR * effort) / work
 
 

@@ -39,13 +39,16 @@ class Pilot:
             self.method = max(found, key=lambda method: found[method].evidence)
             self.best = found[self.method]
 
-        guided = [partial(at_random, known=True)] * (context.fixed is not None)
+        others = [partial(at_random, known=True)] * (context.fixed is not None)
+        if self._matrix and network.directed:
+            # Roles that show only in direction escape the other methods, which ignore it.
+            others.append(at_random)
         if self._clear or k == 1 or not len(network.weights):
-            attempt(self._from_spectrum, *guided)
+            attempt(self._from_spectrum, *others)
         elif k and k <= WIDEST:
-            attempt(self._from_spectrum, from_single_nodes, *guided)
+            attempt(self._from_spectrum, from_single_nodes, *others)
         else:
-            attempt(from_single_nodes, *[from_one_community] * (not k), *guided)
+            attempt(from_single_nodes, *[from_one_community] * (not k), *others)
             # Eigenvectors cannot show so many communities.
             if self.best.count <= WIDEST:
                 attempt(self._from_spectrum)

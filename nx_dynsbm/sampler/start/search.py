@@ -60,8 +60,8 @@ class Search:
         self.context = context._replace(prior=relax(context.prior, self.n))
         self.limit = MAX_COMMUNITIES - 100
         if self.context.prior["matrix"][0]:
-            # Each pair of communities needs links to set its rate.
-            self.limit = max(self.k or 0, 64, int(np.sqrt(len(self.network.weights)) / 2))
+            # With more, drawing their rates would cost far more than a sweep over the links.
+            self.limit = max(self.k or 0, 64, int(2 * np.sqrt(len(self.network.weights))))
 
     @cached_property
     def level(self) -> Level:
