@@ -6,7 +6,9 @@ import numba
 import numpy as np
 
 from nx_dynsbm import Assortative, LayerStack
-from nx_dynsbm.sampler.chain import Chain, Position
+from nx_dynsbm.models.choices import Choices
+from nx_dynsbm.models.observe import Observed
+from nx_dynsbm.sampler.chain import Chain, Context
 
 SWEEPS = 100
 
@@ -21,9 +23,11 @@ def read_labels(indptr, neighbours, labels):
 
 
 def sweep_seconds(source, runs):
-    """Time sweeps, with their parameter draws, their logging and the screen's upkeep."""
+    """Time sweeps, with their parameter draws, their logging and the schedule of a kept draw."""
     chain = _chain(source)
-    return _median(lambda: [chain.sweep(20) for _ in range(SWEEPS // 20)], runs)
+    chain.advance(20)
+    labels = np.empty((20, len(chain.labels)), np.uint16)
+    return _median(lambda: [chain.advance(20, labels) for _ in range(SWEEPS // 20)], runs)
 
 
 def reading_seconds(source, runs):
@@ -36,8 +40,10 @@ def reading_seconds(source, runs):
 def _chain(source):
     data, model = source(), Assortative()
     stack = LayerStack.from_graphs(data.matrices)
-    start = Position(data.truth, model.prior(stack, data.K), np.ones(1, np.uint64))
-    return Chain(model.network(stack, turnover=False), start, lambda: None)
+    ones = np.ones(len(stack))
+    network = Observed(stack, ones, None).network(Choices(ones, ones, 0 * ones))
+    context = Context(network, model.prior(stack, data.K))
+    return Chain(context, data.truth, np.random.default_rng(1), lambda: None)
 
 
 def _median(run, runs):

@@ -23,6 +23,10 @@ class Pairs(NamedTuple):
     links: np.ndarray
     exposure: np.ndarray
     directed: bool
+    foes: np.ndarray | float = 0.0
+    """What the negative links add to the log-likelihood for each pair inside a community."""
+    overall: float | None = None
+    """The rate at which an assortative prior is cut, if it is not that of these pairs."""
 
 
 class Law(NamedTuple):
@@ -38,14 +42,21 @@ class Law(NamedTuple):
         counts = np.bincount(occupied, self.chances, self.labels.shape[1] + 1)
         return np.r_[np.tensordot(self.chances, together, 1).ravel(), counts]
 
+    def given(self, holds):
+        """The law among the partitions for which a condition `holds`."""
+        return Law(self.labels[holds], self.chances[holds] / self.chances[holds].sum())
+
 
 def figures_of(draws):
     """The figures of the empirical distribution of draws of labels."""
     labels = np.reshape(draws, (-1, np.shape(draws)[-1]))
-    return Law(labels, np.full(len(labels), 1 / len(labels))).figures()
+    # Equal draws are found by a hash, which is far quicker than sorting rows.
+    keys = labels @ np.random.default_rng(0).random(labels.shape[1])
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return Law(labels[first], counts / len(labels)).figures()
 
 
-def assert_converges(batch, law):
+def assert_converges(batch, law, tolerance=TOLERANCE):
     """The mean of the figures ``batch(0), batch(1), ...`` must come close to those of the law.
 
     Noise shrinks as batches are added and a bias does not. So a tight tolerance holds for any
@@ -56,7 +67,7 @@ def assert_converges(batch, law):
     for count in (1, 2, 4, 8, 16, 32, 64):
         batches += [batch(number) for number in range(len(batches), count)]
         error = np.abs(np.mean(batches, axis=0) - expected).max()
-        if error < TOLERANCE:
+        if error < tolerance:
             return
     raise AssertionError(f"A probability is off by {error:.3f}.")
 
@@ -68,6 +79,10 @@ def small_snapshots(directed, n=6):
         "011 103 302 021 211 131",
         "341 531 453 431 762",
     ]
+    return _snapshots(edges, directed, n)
+
+
+def _snapshots(edges, directed, n):
     graphs = [nx.DiGraph() if directed else nx.Graph() for _ in edges]
     graphs[0].add_nodes_from(range(n))
     for graph, listed in zip(graphs, edges, strict=True):
@@ -82,26 +97,62 @@ def three_components(directed):
     return [nx.DiGraph(edges) if directed else nx.Graph(edges)]
 
 
-def pairs_of(graphs, model, turnover):
-    """Each pair's links, and what multiplies its rate. Nodes must be 0 to n - 1."""
+def two_modes(directed, n=6):
+    """Two snapshots in which the even nodes link only to the odd ones."""
+    edges = ["012 102 031 211 232 341 452 541 561 652", "011 301 121 252 451 631"]
+    return _snapshots(edges, directed, n)
+
+
+def friends_and_foes(graphs):
+    """The same snapshots, with a third of their links made negative."""
+    for t, graph in enumerate(graphs):
+        for u, v, data in graph.edges(data=True):
+            data["weight"] *= -1 if (u + v + t) % 3 == 0 else 1
+    return graphs
+
+
+def pairs_of(graphs, model, turnover, chosen=None):
+    """Each pair's links, and what multiplies its rate. Nodes must be 0 to n - 1.
+
+    `chosen` holds what a fit records under that name in its settings.
+    """
     n, directed = len(set().union(*graphs)), graphs[0].is_directed()
     layers, present = np.zeros((len(graphs), n, n)), np.zeros((len(graphs), n))
     for t, graph in enumerate(graphs):
         nodes = list(graph)
         layers[t][np.ix_(nodes, nodes)] = nx.to_numpy_array(graph, nodes)
         present[t, nodes] = 1
-    if isinstance(model, Bernoulli):
-        links = (layers > 0).sum(axis=0)
-        exposure = present.T @ present if turnover else np.full((n, n), len(graphs))
-    else:
-        raw = layers.sum(axis=0)
-        damped = (raw / np.median(raw[raw > 0])) ** model.weight_power
-        layers = layers * damped / np.where(raw > 0, raw, 1)
-        periods = layers if turnover else [damped]
-        expected = sum(np.outer(w.sum(axis=1), w.sum(axis=0)) / w.sum() for w in periods)
-        links, exposure = damped / model.dispersion, expected / model.dispersion
     counted = 1 - np.eye(n) if directed else np.triu(np.ones((n, n)), 1)
-    return Pairs(links * counted, exposure * counted, directed)
+    if isinstance(model, Bernoulli):
+        exposure = present.T @ present if turnover else np.full((n, n), len(graphs))
+        return Pairs((layers > 0).sum(axis=0) * counted, exposure * counted, directed)
+
+    chosen = {"weight_power": model.weight_power, "dispersion": model.dispersion} | (chosen or {})
+    layers /= np.reshape(chosen.get("layer_units", 1), (-1, 1, 1))
+    ways = [1]
+    if chosen.get("two_modes"):
+        odd = np.arange(n) % 2
+        ways = [np.outer(odd, 1 - odd), np.outer(1 - odd, odd)]
+
+    def expected(weights):
+        parts = [weights * way for way in ways if (weights * way).any()]
+        return sum(np.outer(w.sum(axis=1), w.sum(axis=0)) / w.sum() for w in parts)
+
+    def prepared(layers, worth):
+        raw = layers.sum(axis=0)
+        capped = np.minimum(raw / np.median(raw[raw > 0]), chosen.get("weight_cap") or np.inf)
+        shrinkage = capped ** chosen["weight_power"] / np.where(raw > 0, raw, 1)
+        return layers * shrinkage * np.reshape(worth, (-1, 1, 1))
+
+    friends, foes = prepared(layers.clip(0), chosen.get("layer_weights", 1)), 0.0
+    links = friends.sum(axis=0)
+    exposure = sum(map(expected, friends if turnover else [links]))
+    if (layers < 0).any():
+        nats = prepared((-layers).clip(0), chosen["negative_weights"]).sum(axis=0)
+        nats = nats + nats.T if directed else nats
+        foes = np.triu(chosen["negative_resolution"] * expected(nats) - nats, 1)
+    counted = counted / chosen["dispersion"]
+    return Pairs(links * counted, exposure * counted, directed, foes)
 
 
 def block_sums(pairs, labels, blocks):
@@ -111,9 +162,9 @@ def block_sums(pairs, labels, blocks):
     return sums if pairs.directed else sums + sums.transpose(0, 2, 1) * (1 - np.eye(blocks))
 
 
-def posterior(graphs, model, k=None, turnover=False, empty=None):
+def posterior(graphs, model, k=None, turnover=False, empty=None, chosen=None):
     """The posterior over partitions, given the number of `empty` communities if that is set."""
-    pairs = pairs_of(graphs, model, turnover)
+    pairs = pairs_of(graphs, model, turnover, chosen)
     labels = partitions(len(pairs.links))
     mass = np.array(
         [
@@ -123,6 +174,12 @@ def posterior(graphs, model, k=None, turnover=False, empty=None):
         ]
     )
     return Law(labels, mass / mass.sum())
+
+
+def respecting(law, fixed):
+    """The law given that nodes are together just where their `fixed` labels are equal."""
+    held, known = law.labels[:, list(fixed)], np.array(list(fixed.values()))
+    return law.given(((held[..., None] == held[:, None]) == (known[:, None] == known)).all((1, 2)))
 
 
 def partitions(n):
@@ -142,7 +199,7 @@ def partition_prior(sizes, model, k, empty):
     elif bernoulli:
         alpha = 100 * k if k else 1
     else:
-        least = 8 if k else 1
+        least = 16 if k else 1
         alpha = least * (1000 / least) ** ((np.arange(200) + 0.5) / 200)  # log-uniform to 1000
     total = 0.0
     for count in [k] if k else range(1, n + 1):
@@ -167,12 +224,13 @@ def likelihood(pairs, labels, model, snapshots):
     if isinstance(model, Bernoulli):
         return math.prod(_mean_binomial(*cell, 1.0) for cell in [*inside, *between.values()])
     apart = list(between.values())
+    signs = math.exp(np.sum(pairs.foes * (labels[:, None] == labels)))
     if isinstance(model, DegreeCorrected):
-        return _poisson(inside, model.inside_mean) * _poisson(apart, model.between_mean)
-    overall = pairs.links.sum() / pairs.exposure.sum()
+        return signs * _poisson(inside, model.inside_mean) * _poisson(apart, model.between_mean)
+    overall = pairs.overall or pairs.links.sum() / pairs.exposure.sum()
     shared = sum(cell[0] for cell in apart), sum(cell[1] for cell in apart)
     below = _poisson([shared], model.between_mean, ceiling=overall)
-    return _poisson(inside, model.inside_mean, floor=overall) * below
+    return signs * _poisson(inside, model.inside_mean, floor=overall) * below
 
 
 def _mean_binomial(links, trials, ceiling):
