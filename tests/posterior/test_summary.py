@@ -146,18 +146,23 @@ def test_unknown_estimate():
 def test_chains_of_one_distribution_converge(stray, renewal, slots, chains):
     centres = [np.arange(400) % 2] * chains
     labels = sticky_chains(centres, stray, renewal, slots, draws=400 if chains == 1 else 200)
+    assert summarise(as_samples(labels)).agreement > 0.98
+    if stray == 1:  # Labels that are pure chance take longer to show it.
+        labels = sticky_chains(centres, stray, renewal, slots, draws=4000 // chains)
     assert summarise(as_samples(labels)).converged is True
 
 
 @pytest.mark.parametrize("stray", [0, 0.2])
 @pytest.mark.parametrize("lone", [False, True])
-def test_chains_in_different_modes_do_not(stray, lone):
-    first = np.repeat([0, 1, 2], [100, 92, 8])
+@pytest.mark.parametrize(("disputed", "converged"), [(4, True), (30, False)])
+def test_chains_in_different_modes(stray, lone, disputed, converged):
+    """A small dispute is doubt, which more work would hardly change."""
+    first = np.repeat([0, 1, 2], [100, 100 - disputed, disputed])
     labels = sticky_chains([first, np.minimum(first, 1)], stray, 0.5, 2)
     summary = summarise(as_samples(labels.reshape(1, 400, 200) if lone else labels))
-    assert summary.converged is False
-    assert summary.agreement == pytest.approx(0.96)
-    assert summary.confidence[-8:].max() < 0.8
+    assert summary.converged is converged
+    assert summary.agreement == pytest.approx(1 - disputed / 200)
+    assert summary.confidence[-disputed:].max() < 0.8
 
 
 def test_a_summary_imports_nothing_slow():

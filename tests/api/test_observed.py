@@ -1,0 +1,142 @@
+"""Networks as they come: leaves and stars, layers of unlike worth, signs, and two modes."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from level_helpers import ari, block_matrix, planted
+from scipy import sparse
+
+from nx_dynsbm import dynamic_sbm_communities as fit
+
+pytestmark = pytest.mark.usefixtures("_may_warn")
+
+shapes = pytest.mark.parametrize(("groups", "size", "seed"), [(3, 40, 0), (4, 70, 1), (6, 100, 2)])
+
+
+def clear_layer(groups, size, seed, degree=12):
+    """About `degree` links inside a node's group, and a quarter as many outside."""
+    between = degree / 4 / (size * (groups - 1))
+    matrix, truth = block_matrix(np.where(np.eye(groups), degree / size, between), size, seed)
+    return matrix.astype(float), truth
+
+
+def noise_layer(n, degree, seed):
+    return block_matrix(np.array([[degree / n]]), n, 100 + seed)[0].astype(float)
+
+
+def reweighed(matrix, weights_of):
+    """The same links, with the weights that a function gives to their ends."""
+    upper = sparse.triu(matrix).tocoo()
+    upper.data = np.asarray(weights_of(upper.row, upper.col), float)
+    return upper + upper.T
+
+
+@pytest.mark.parametrize(
+    ("modules", "hubs", "leaves", "seed"), [(4, 6, 15, 0), (6, 5, 25, 1), (10, 4, 20, 2)]
+)
+def test_modules_whose_hubs_have_many_leaves(modules, hubs, leaves, seed):
+    """Either the modules or the single stars are right."""
+    G, truth = planted(modules, hubs, 0.8, 0.02, seed)
+    parents = np.random.default_rng(seed).integers(len(G), size=len(G) * leaves)
+    G.add_edges_from(enumerate(parents.tolist(), len(G)))
+    found, truth = fit(G, seed=seed), np.r_[truth, truth[parents]]
+    assert len(found) <= modules * hubs
+    assert sum(np.bincount(truth[list(part)]).max() for part in found) >= 0.9 * len(G)
+
+
+@pytest.mark.parametrize(("stars", "leaves"), [(6, 30), (12, 100), (20, 35), (30, 60)])
+def test_stars_whose_hubs_are_all_linked(stars, leaves):
+    truth = np.arange(stars * (1 + leaves)) % stars
+    G = nx.complete_graph(stars)
+    G.add_edges_from(list(enumerate(truth.tolist()))[stars:])
+    assert ari(fit(G, seed=stars), truth) >= 0.9
+
+
+@shapes
+@pytest.mark.parametrize("degrees", [[45], [15, 15, 15]], ids=["one dense", "three alike"])
+def test_layers_of_noise_lose_their_say(groups, size, seed, degrees):
+    layer, truth = clear_layer(groups, size, seed)
+    noise = [noise_layer(len(truth), degree, 3 * seed + t) for t, degree in enumerate(degrees)]
+    found = fit([*noise, layer], seed=seed)
+    assert ari(found, truth) >= 0.9
+    *idle, telling = found.posterior.layer_weights.values()
+    assert max(idle) < 0.25 * telling
+
+
+@shapes
+def test_layers_of_equal_worth_count_equally(groups, size, seed):
+    layers = [clear_layer(groups, size, 10 * seed + t, degree=4)[0] for t in range(5)]
+    weights = fit(layers, seed=seed).posterior.layer_weights
+    assert list(weights.values()) == pytest.approx([1] * 5, abs=0.15)
+
+
+@shapes
+@pytest.mark.parametrize("unit", [1e-4, 1e4])
+def test_a_layer_in_other_units(groups, size, seed, unit):
+    (layer, truth), rng = clear_layer(groups, size, seed), np.random.default_rng(seed)
+    noise = noise_layer(len(truth), 20, seed)
+    noise = reweighed(noise, lambda u, _: unit * rng.lognormal(0, 0.6, len(u)))
+    layers = [layer, noise] if unit > 1 else [unit * layer, noise / unit]
+    assert ari(fit(layers, seed=seed), truth) >= 0.9
+
+
+@shapes
+@pytest.mark.parametrize(("cohorts", "stay"), [(2, 4), (4, 2)])
+def test_cohorts_are_not_taken_for_communities(groups, size, seed, cohorts, stay):
+    """Each cohort arrives halfway through the stay of the one before."""
+    graphs, cohort = [], np.arange(groups * size) % cohorts
+    for t in range(stay * (cohorts + 1) // 2):
+        layer, truth = clear_layer(groups, size, 100 * seed + t, degree=16)
+        since = t - cohort * stay // 2
+        here = (since >= 0) & (since < stay)
+        pairs = np.transpose(sparse.triu(layer).nonzero())
+        graphs.append(nx.Graph(pairs[here[pairs].all(axis=1)].tolist()))
+    found = fit(graphs, seed=seed)
+    assert found.settings["chosen"]["turnover"]
+    assert ari(found, truth) >= 0.9
+
+
+@pytest.mark.parametrize("model", ["assortative", "degree_corrected"])
+@pytest.mark.parametrize(("camps", "size", "seed"), [(2, 40, 0), (3, 70, 1), (4, 100, 2)])
+def test_camps_that_show_only_in_the_signs(camps, size, seed, model):
+    truth, rng = np.arange(camps).repeat(size), np.random.default_rng(seed)
+
+    def signs(u, v):
+        return np.where(truth[u] == truth[v], 1, -1) * rng.choice([1, -1], len(u), p=[0.92, 0.08])
+
+    links = reweighed(noise_layer(len(truth), 8 * camps, seed), signs)
+    assert ari(fit(links, model=model, seed=seed), truth) >= 0.9
+
+
+def correlations(truth, length, loading, seed):
+    rng = np.random.default_rng(seed)
+    factors = rng.standard_normal((truth.max() + 1, length))
+    return np.corrcoef(loading * factors[truth] + rng.standard_normal((len(truth), length)))
+
+
+@pytest.mark.parametrize("floor", [0, -1], ids=["clipped", "signed"])
+@pytest.mark.parametrize(("n", "length", "seed"), [(40, 400, 0), (120, 200, 1), (200, 100, 2)])
+def test_correlations_of_noise_have_no_communities(n, length, seed, floor):
+    assert len(fit(correlations(np.zeros(n, int), length, 0, seed).clip(floor), seed=seed)) == 1
+
+
+@pytest.mark.parametrize(
+    ("groups", "size", "length", "seed"), [(2, 25, 100, 0), (5, 16, 150, 1), (6, 30, 200, 2)]
+)
+def test_a_full_matrix_of_correlations(groups, size, length, seed):
+    truth = np.arange(groups).repeat(size)
+    assert ari(fit(correlations(truth, length, 0.5, seed), seed=seed), truth) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("groups", "rows", "columns", "seed"), [(2, 14, 24, 0), (3, 21, 36, 1), (5, 50, 120, 2)]
+)
+def test_two_modes_whose_groups_show_in_the_counts(groups, rows, columns, seed):
+    truth = np.arange(rows) % groups, np.arange(columns) % groups
+    counts = np.random.default_rng(seed).poisson(1 + 2 * np.equal.outer(*truth))
+    found = fit(
+        sparse.block_array([[None, sparse.csr_array(counts)], [sparse.csr_array(counts.T), None]]),
+        seed=seed,
+    )
+    assert found.settings["chosen"]["two_modes"]
+    assert ari(found, np.concatenate(truth)) >= 0.8
