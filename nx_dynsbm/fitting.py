@@ -73,7 +73,8 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
     units = len(stack.present if request.moving else stack.nodes)
     require_room(chains, request.draws, units, (k or 1) ** (1 + int(prior["matrix"][0])))
     seeds = np.random.SeedSequence(request.seed).spawn(chains * (1 + min(RUNS, request.draws)))
-    with Workers(request.executor, 2 * len(stack.indices), request.progress) as workers:
+    size = 2 * len(stack.indices) + 4 * units  # A node is as much work as a few links.
+    with Workers(request.executor, size, request.progress) as workers:
         with stage("choices"):
             if isinstance(model, PoissonModel):
                 given = request.turnover, request.layer_weights

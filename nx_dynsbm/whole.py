@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from .fitting import Request, fit, stage
 from .layers import LayerStack
 from .layers.components import find_components
+from .layers.induced import layers_of
 from .models.choices import Choices
 from .posterior.levels.continuum import Continuum, excess_closure
 from .posterior.levels.joining import join_draws, pinned_nodes
@@ -18,6 +19,8 @@ from .sampler.start.pool import RUNS
 
 # Joined patches replace the model's own K communities only if they lose far less across borders.
 _CLEANER = 0.5
+# Layers with less than this share of the mean weight are mostly noise.
+_COUNTED = 0.25
 
 
 def fit_whole_communities(
@@ -75,7 +78,9 @@ def _find_continuum(
 ) -> tuple[Network, Continuum] | None:
     """Measure the links, unless the block model accounts for the triangles in a draw."""
     sides = find_components(stack).sides if choices.two_modes else None
-    if (closure := excess_closure(stack, samples.labels[0, -1], sides)) is None:
+    # A layer of noise would hide the triangles of the others.
+    counted = layers_of(stack, np.flatnonzero(choices.layer_weights > _COUNTED))
+    if (closure := excess_closure(counted, samples.labels[0, -1], sides)) is None:
         return None
     network = read_network(stack, choices.as_settings(), poisson=True)
     pinned = pinned_nodes(request.fixed)

@@ -1,4 +1,4 @@
-"""The snapshots among some of the nodes."""
+"""Some of the snapshots, or the snapshots among some of the nodes."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 
 from .compress import Arrays
 from .pairs import offsets
+from .splice import take_layers
 from .stack import LayerStack
+
+
+def layers_of(stack: LayerStack, layers: NDArray[np.intp]) -> LayerStack:
+    """These layers, over all the nodes. Node attributes are dropped."""
+    arrays = Arrays(stack.layer_start, stack.present, stack.indptr, stack.indices, stack.weights)
+    times = [stack.times[layer] for layer in layers]
+    return LayerStack(stack.nodes, times, take_layers(arrays, layers), stack.directed)
 
 
 def induced_stacks(
