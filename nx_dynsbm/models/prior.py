@@ -68,13 +68,16 @@ def given_k(prior: NDArray[np.void]) -> int | None:
     return int(prior["k"][0]) if prior["count_prior"][0] == GIVEN else None
 
 
-def relax(prior: NDArray[np.void], n: int) -> NDArray[np.void]:
-    """The prior to search `n` nodes under: conjugate, with any number of communities."""
+def relax(prior: NDArray[np.void], n: int, even: bool = False) -> NDArray[np.void]:
+    """The prior to search `n` nodes under: conjugate, with any number of communities.
+
+    If `even`, or if K is given, it expects them to be of like size.
+    """
     relaxed = prior.copy()
     relaxed["count_prior"], relaxed["k"] = OCCUPIED, 0
     relaxed["k_limit"] = min(n, MAX_COMMUNITIES)
     relaxed["alpha_low"], relaxed["alpha_high"] = (
-        ALPHA_RANGE_K_GIVEN if given_k(prior) else ALPHA_RANGE
+        ALPHA_RANGE_K_GIVEN if even or given_k(prior) else ALPHA_RANGE
     )
     if prior["rates"][0] == DOMINANT:
         relaxed["rates"], relaxed["matrix"] = PLANTED, 0

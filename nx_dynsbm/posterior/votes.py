@@ -105,15 +105,15 @@ def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, gap: float, vo
         first_most = second_most = first_in_second = second_in_first = 0
         for index in range(n_named):
             community = ballot.named[index]
+            first = 0
+            for half in range(len(ballot.half_size) // 2):
+                first += ballot.by_half[community, half]
+            second = ballot.total[community] - first
+            if first > first_most:
+                first_most, first_in_second = first, second
+            if second > second_most:
+                second_most, second_in_first = second, first
             if community != UNMATCHED:
-                first = 0
-                for half in range(len(ballot.half_size) // 2):
-                    first += ballot.by_half[community, half]
-                second = ballot.total[community] - first
-                if first > first_most:
-                    first_most, first_in_second = first, second
-                if second > second_most:
-                    second_most, second_in_first = second, first
                 if ballot.total[community] > most:
                     most = ballot.total[community]
                     votes.favourite[unit] = community
@@ -122,7 +122,7 @@ def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, gap: float, vo
                 if least < won < len(ballot.until) - least and _gap(ballot, community) > gap:
                     votes.disputed[unit] = True
             _clear(ballot, community)
-        votes.most[unit], votes.confirmed[unit] = most, first_in_second + second_in_first
+        votes.most[unit], votes.confirmed[unit] = most, min(first_in_second + second_in_first, most)
 
 
 @kernel

@@ -95,10 +95,10 @@ class Chain:
             done += filled
         return logs
 
-    def slow_down(self, pace: float) -> None:
-        """Scale the frequencies of the visits, as far as the least allows."""
+    def set_pace(self, pace: float) -> None:
+        """Scale the frequencies of the visits, as far as their bounds allow."""
         frequency = self.schedule.frequency
-        np.maximum(frequency * pace, self._least_frequency, out=frequency)
+        np.clip(frequency * pace, self._least_frequency, 1, out=frequency)
 
     def merge_or_split(
         self, anchors: NDArray[np.int64], thresholds: NDArray[np.float64], scans: int

@@ -12,8 +12,9 @@ from ..models.prior import POISSON, given_k
 from .chain import Chain, Context
 from .iteration import TRACES, Log
 from .samples import Samples
-from .start.pool import RUNS
-from .start.search import Start
+from .start.pilot import CRITICAL, FREE
+from .start.search import PATIENT_WORK, Start
+from .start.spectral import WIDEST
 from .workers import Monitor, Workers
 
 BATCH = 100
@@ -23,8 +24,8 @@ MOVE_SHARE, MOVE_FLOOR = 0.02, 1000
 """Merges and splits get the work of this share of a full sweep in each iteration, plus this many
 links. They are seldom accepted in a large network, and are all but free in a small one."""
 
-TINY, EFFORT, PROBE = 2500, 7, 60
-"""Up to this size a chain can tour the modes. If K changes among the starts or in `PROBE` sweeps, it
+TINY, EFFORT, PROBE = 2500, 7, 100_000
+"""Up to this size a chain can tour the modes. If K changes among the starts or in `PROBE` links of work, it
 sweeps `EFFORT` times for each draw and moves that much more, which gives the chance of each K to
 about 0.04."""
 
@@ -69,12 +70,18 @@ class SharedPartition:
 
     def suited_to(self, starts: list[Start], pause: Callable[[], None]) -> "SharedPartition":
         """The target with as much effort as the kind of doubt calls for."""
-        if self.context.network.size > TINY:
-            return replace(self, pace=POOLED_PACE) if len(set(map(id, starts))) > RUNS + 1 else self
+        slack, size = starts[0].slack, self.context.network.size
+        if size > TINY and CRITICAL < slack < FREE and starts[0].count <= WIDEST:
+            # Labels that are sure given their neighbours' drift together, and average out slowly.
+            pace = (slack / CRITICAL) ** 4
+            effort = min(pace / 2, EFFORT, PATIENT_WORK / size / BATCH)
+            return replace(self, effort=max(int(effort), 1), pace=pace)
+        if size > TINY:
+            return replace(self, pace=POOLED_PACE) if len(set(map(id, starts))) > 2 else self
         if given_k(self.context.prior):
             return self
         chain = Chain(self.context, starts[0].labels, np.random.default_rng(0), pause)
-        logs = chain.advance(PROBE, None, self._moves(chain, EFFORT))
+        logs = chain.advance(PROBE // max(size, 200), None, self._moves(chain, EFFORT))
         counts = np.concatenate([*(log.traces[:, 1] for log in logs), [s.count for s in starts]])
         return replace(self, effort=EFFORT) if (counts != np.median(counts)).sum() > 1 else self
 
@@ -86,7 +93,7 @@ class SharedPartition:
         def advance(count: int, labels: NDArray[np.uint16] | None) -> list[Log]:
             logs = chain.advance(count, labels, moves, self.effort)
             if labels is None:
-                chain.slow_down(self.pace)
+                chain.set_pace(self.pace)
             return logs
 
         return advance

@@ -12,68 +12,93 @@ from .spectral import WIDEST, Embedding, embed
 
 Method = Callable[[Search, np.random.Generator, Pause], Start]
 
-LARGE = 150_000
-"""Above this size, communities that all stand clear in the spectrum are taken for the one mode."""
+LARGE, HUGE = 150_000, 1_000_000
+"""Above `LARGE` size, communities that all stand clear in the spectrum are taken for the one mode.
+Above `HUGE`, that is checked before anything else."""
 
-FAINT, FREE = 0.05, 0.5
-"""Communities are faint if entropy repays this share of the cost of their labels. If it repays as
-much as `FREE`, nothing holds the labels in place."""
+FAINT, CRITICAL, FREE = 0.05, 0.1, 0.5
+"""The slack from which communities are faint, are near the threshold of detectability, and are
+held in place by nothing."""
 
 
 class Pilot:
     """The `best` start of all methods, and the `method` that found it."""
 
     def __init__(self, context: Context, workers: Workers) -> None:
-        self._search = search = Search(context)
-        network, k = context.network, search.k
-        self._matrix = bool(search.context.prior["matrix"][0])
+        self._search, self._workers = Search(context), workers
+        network, k = context.network, self._search.k
+        self._matrix = bool(self._search.context.prior["matrix"][0])
         # Cohorts have eigenvectors too, so under turnover K does not say how many are needed.
         self._rank = k if network.n_factors <= 4 else None
-        self._map = workers.map
-        self._clear = bool(network.size > LARGE and self._spectrum and self._spectrum.shows_just(k))
-
-        found: dict[Method, Start] = {}
-
-        def attempt(*methods: Method) -> None:
-            found.update(zip(methods, workers.run(self._attempt, list(methods)), strict=True))
-            self.method = max(found, key=lambda method: found[method].evidence)
-            self.best = found[self.method]
+        self._found: dict[Method, Start] = {}
 
         others = [partial(at_random, known=True)] * (context.fixed is not None)
         if self._matrix and network.directed:
             # Roles that show only in direction escape the other methods, which ignore it.
-            others.append(at_random)
-        if self._clear or k == 1 or not len(network.weights):
-            attempt(self._from_spectrum, *others)
-        elif k and k <= WIDEST:
-            attempt(self._from_spectrum, from_single_nodes, *others)
+            others.append(partial(at_random))
+        few = k is not None and k <= WIDEST
+        self.rough = False
+        """Whether `best` was left unfinished, since no other method could have found it."""
+        if k == 1 or not len(network.weights) or ((few or network.size > HUGE) and self._clear):
+            self._try(self._from_spectrum, *others)
+        elif few:
+            self._try(self._from_spectrum, from_single_nodes, *others)
         else:
-            attempt(from_single_nodes, *[from_one_community] * (not k), *others)
-            # Eigenvectors cannot show so many communities.
-            if self.best.count <= WIDEST:
-                attempt(self._from_spectrum)
-            # Just above the threshold of detectability, communities gain less than the error of
-            # the evidence's estimate. The spectrum is the sharper test there.
-            if self.best.count == 1 and self._spectrum and self._spectrum.certain > 1:
-                held = self._held(np.random.default_rng(0), Monitor().pause)
-                if held.slack < FREE:
-                    self.best, self.method = held, self._from_spectrum
+            self._try(from_single_nodes, *others)
+            self.rough = _many_and_sure(self.best)
+        if not (few or self.rough or self._from_spectrum in self._found):
+            self._try(*[from_one_community] * (not k))
+            if self.best.count <= WIDEST or self._clear:
+                self._try(self._from_spectrum)
+        self._trust_the_spectrum()
         faint = not k and self.best.slack > FAINT and self.best.count <= WIDEST
-        self.one_mode = self.method == self._from_spectrum and (self._clear or faint)
+        self.one_mode = self.method == self._from_spectrum and (faint or self._clear)
         """Whether all runs may begin at `best`: it has no rival, or is so faint that runs mix."""
+
+    def _try(self, *methods: Method) -> None:
+        starts = self._workers.run(self._attempt, list(methods))
+        self._found.update(zip(methods, starts, strict=True))
+        self.method, self.best = max(self._found.items(), key=lambda each: each[1].evidence)
+
+    def _attempt(self, method: Method, monitor: Monitor) -> Start:
+        rng, search, pause = np.random.default_rng(0), self._search, monitor.pause
+        if method is from_single_nodes:
+            return from_single_nodes(search, rng, pause, self._needs_no_polish)
+        start = method(search, rng, pause)
+        if method != self._from_spectrum or self._spectrum is None or search.k:
+            return start
+        if self._clear or start.count > WIDEST or (start.slack <= FAINT and start.count > 1):
+            return start
+        # The evidence undervalues faint communities, and would trade them for one large remainder.
+        # Expecting like sizes prevents that, and leaves no fragments either.
+        even = Search(search.context, even=True)
+        labels = even.recount(start.labels, self._spectrum.guess, rng, pause).labels
+        return search.improve(labels, rng, pause, ())
+
+    def _needs_no_polish(self, start: Start) -> bool:
+        return (self._search.k or WIDEST + 1) > WIDEST and (_many_and_sure(start) or self._clear)
+
+    def _trust_the_spectrum(self) -> None:
+        """Just above the threshold of detectability, communities gain less than the error of the
+        evidence's estimate. The spectrum is the sharper test there."""
+        spectrum = self._spectrum if self.best.count == 1 and not self._search.k else None
+        if spectrum and spectrum.certain > 1:
+            rng, pause = np.random.default_rng(0), Monitor().pause
+            held = self._search.improve(spectrum.guess(spectrum.faint, rng), rng, pause, (), True)
+            if held.slack < FREE:
+                self.best, self.method = held, self._from_spectrum
 
     @cached_property
     def _spectrum(self) -> Embedding | None:
-        spectrum = embed(self._search.network, self._rank, self._matrix, self._map)
+        spectrum = embed(self._search.network, self._rank, self._matrix, self._workers.map)
         if spectrum is None or self._search.k or self._matrix:
             return spectrum
         return spectrum if spectrum.shows_any and not spectrum.crowded else None
 
-    def _held(self, rng: np.random.Generator, pause: Pause) -> Start:
-        """The communities that the spectrum shows, with no merges."""
-        assert self._spectrum is not None
-        labels = self._spectrum.guess(self._spectrum.faint, rng)
-        return self._search.improve(labels, rng, pause, (), patient=True)
+    @property
+    def _clear(self) -> bool:
+        spectrum = self._spectrum if self._search.network.size > LARGE else None
+        return bool(spectrum and spectrum.shows_just(self._search.k))
 
     def _from_spectrum(self, search: Search, rng: np.random.Generator, pause: Pause) -> Start:
         if self._spectrum is None:
@@ -82,18 +107,19 @@ class Pilot:
         regroup = (False,) if self._clear and search.k else (False, True)
         return search.improve(self._spectrum.guess(count, rng), rng, pause, regroup, patient=True)
 
-    def _attempt(self, method: Method, monitor: Monitor) -> Start:
-        rng, search = np.random.default_rng(0), self._search
-        start = method(search, rng, monitor.pause)
-        if method != self._from_spectrum or self._spectrum is None or search.k:
-            return start
-        if (start.slack > FAINT and start.count <= WIDEST) or start.count == 1:
-            return search.recount(start, self._spectrum.guess, rng, monitor.pause)
-        return start
+
+def _many_and_sure(start: Start) -> bool:
+    """Whether eigenvectors could not show so many communities, and noise could not feign them."""
+    return start.count > WIDEST and start.slack < CRITICAL
 
 
-def from_single_nodes(search: Search, rng: np.random.Generator, pause: Pause) -> Start:
-    return search.improve(search.build(rng, pause), rng, pause, (True,))
+def from_single_nodes(
+    search: Search,
+    rng: np.random.Generator,
+    pause: Pause,
+    enough: Callable[[Start], bool] | None = None,
+) -> Start:
+    return search.improve(search.build(rng, pause), rng, pause, (True,), enough=enough)
 
 
 def from_one_community(search: Search, rng: np.random.Generator, pause: Pause) -> Start:

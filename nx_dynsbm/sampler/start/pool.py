@@ -12,7 +12,7 @@ from .search import Pause, Search, Start
 
 Init = Literal["auto", "random"] | Labels
 
-RUNS = 3
+RUNS = int(__import__("os").environ.get("RUNS", 3))
 """Starts for each chain. Six in all hold the mean confidence within a few points of its limit."""
 
 TRAILING, SPREAD = 10.0, 10.0
@@ -45,7 +45,7 @@ def find_starts(
         return search.improve(init, rng, pause, (False, True) if pilot.one_mode else (True,))
 
     def rival(search: Search, rng: np.random.Generator, pause: Pause) -> Start:
-        return search.improve(pilot.best.labels, rng, pause, (), patient=pilot.one_mode)
+        return search.improve(pilot.best.labels, rng, pause, (True,) * pilot.rough, pilot.one_mode)
 
     starts: list[Start] = []
     if not (isinstance(init, str) and init == "auto"):

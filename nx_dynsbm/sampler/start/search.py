@@ -26,6 +26,10 @@ links of work allow."""
 GROWTH = 1.4
 """Each step up in K is this large, so that its gain shows above the noise."""
 
+ALLOWANCE = 7.0
+"""Near the threshold of detectability the estimate of the evidence finds no gain in a true
+community, and a loss of a few times this many nats in a false one."""
+
 SLACK = 0.2
 """The most of the labels' cost that greedy moves count as repaid by entropy. With none, they fuse
 faint communities; with much more, they leave fragments that no sweep joins."""
@@ -54,10 +58,10 @@ class Start(NamedTuple):
 class Search:
     """Improves guesses at one posterior. Threads may share it."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, even: bool = False) -> None:
         self.network, self.k = context.network, given_k(context.prior)
         self.n = len(self.network.strength)
-        self.context = context._replace(prior=relax(context.prior, self.n))
+        self.context = context._replace(prior=relax(context.prior, self.n, even))
         self.limit = MAX_COMMUNITIES - 100
         if self.context.prior["matrix"][0]:
             # With more, drawing their rates would cost far more than a sweep over the links.
@@ -93,14 +97,17 @@ class Search:
         pause: Pause,
         regroup: tuple[bool, ...] = (False, True),
         patient: bool = False,
+        enough: Callable[[Start], bool] | None = None,
     ) -> Start:
         """The best end of some rounds. Each sweeps, may `regroup`, and merges what is better one.
 
         Regrouping is greedy and can undo faint communities, so by default one round goes without.
+        There are no rounds if the swept guess is good `enough`.
         """
+        labels = rng.permutation(int(labels.max()) + 1).take(labels)  # so that ties fall at random
         chain, starts = Chain(self.context, self.admit(labels), rng, pause), []
         start = self._settle(chain, patient)
-        for greedy in regroup:
+        for greedy in () if enough and enough(start) else regroup:
             if greedy and (self.network.signed or self.context.prior["matrix"][0]):
                 resize.split(chain)  # The multilevel moves do not see these parts of a model.
             elif greedy:
@@ -119,7 +126,7 @@ class Search:
 
     def recount(
         self,
-        start: Start,
+        labels: Labels,
         guess: Callable[[int, np.random.Generator], Labels],
         rng: np.random.Generator,
         pause: Pause,
@@ -129,23 +136,22 @@ class Search:
         Faint communities are fused and divided in ways that no single draw tells from noise. Only
         the evidence of a settled chain does.
         """
-        trial = start
+        trial = start = self.improve(labels, rng, pause, (), True)
         while start.count < WIDEST:
             trial = self.improve(guess(int(GROWTH * start.count) + 1, rng), rng, pause, (), True)
-            if trial.count <= start.count or trial.evidence < start.evidence:
+            if trial.count <= start.count or _merit(trial) < _merit(start):
                 break
             start = trial
         trial = trial if trial.count > start.count else start
-        peak, step = start.evidence, 1 + trial.count // 16
+        step = 1 + trial.count // 16
         while step and trial.count > 1:
             chain = Chain(self.context, trial.labels, rng, pause)
             resize.resize(chain, trial.slack, max(trial.count - step, 1))
             if chain.occupied == trial.count:
                 break
             trial = self._settle(chain, patient=True)
-            # Within the noise of the estimate, fewer communities win.
-            if trial.evidence > peak + np.sign(trial.count - start.count) * np.sqrt(chain.entropy):
-                start, peak = trial, max(peak, trial.evidence)
+            if _merit(trial) > _merit(start):
+                start = trial
             elif trial.count < start.count:
                 trial, step = start, step // 2
         return start
@@ -167,6 +173,10 @@ class Search:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.ravel()[chain.labels]
         return Start(compact(chain.labels), evidence, *schedule, worth, _slack(chain))
+
+
+def _merit(start: Start) -> float:
+    return start.evidence + ALLOWANCE * start.count
 
 
 def _evidence(chain: Chain, sweeps: int) -> float:

@@ -42,7 +42,7 @@ class Embedding(NamedTuple):
     @property
     def certain(self) -> int:
         """The number of eigenvalues that are further out than the edge of the noise wanders."""
-        return int((self.excess > 2 * self._wander).sum())
+        return int((self.excess > 1.4 * self._wander).sum())
 
     @property
     def _wander(self) -> float:
