@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("fit_helpers")
 
-from fit_helpers import ENTRY_POINTS, MODELS  # noqa: E402 (must follow the registration)
+from fit_helpers import BRIEF, ENTRY_POINTS, MODELS  # noqa: E402 (must follow the registration)
 
 
 @pytest.fixture(params=ENTRY_POINTS)
@@ -18,6 +18,12 @@ def entry(request):
 def fit(request, entry):
     """Each entry point with each model, seeded."""
     return partial(entry, model=request.param)
+
+
+@pytest.fixture
+def brief(fit, _may_warn):
+    """The same with few sweeps."""
+    return partial(fit, **BRIEF)
 
 
 @pytest.fixture

@@ -11,6 +11,9 @@ ENTRY_POINTS = {"dynamic": dynamic_sbm_communities, "evolving": evolving_sbm_com
 WEIGHTED_MODELS = ["assortative", "degree_corrected"]
 MODELS = [*WEIGHTED_MODELS, "bernoulli", "diagonally_dominant"]
 
+BRIEF = {"warmup": 6, "draws": 24}
+"""Enough to show that two calls compute the same, or that one gives a valid result."""
+
 may_warn = pytest.mark.usefixtures("_may_warn")
 
 

@@ -15,6 +15,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from fit_helpers import (
+    BRIEF,
     MODELS,
     WEIGHTED_MODELS,
     assert_finds,
@@ -49,21 +50,20 @@ def weigh(graphs, weight_of):
     return graphs
 
 
-@may_warn
-def test_node_and_edge_order(fit):
+def test_node_and_edge_order(brief):
     rng = random.Random(1)
     graphs = weigh(faint_groups(), lambda u, v: rng.uniform(1, 3))
-    assert outcome(fit([shuffled(G, rng) for G in graphs])) == outcome(fit(graphs))
+    assert outcome(brief([shuffled(G, rng) for G in graphs])) == outcome(brief(graphs))
 
 
 def test_the_hash_seed():
     code = """
 import networkx as nx
-from fit_helpers import ENTRY_POINTS, MODELS, faint_groups, partitions
+from fit_helpers import BRIEF, ENTRY_POINTS, MODELS, faint_groups, partitions
 graphs = [nx.Graph({(f"n{u}", f"n{v}") for u, v in G.edges}) for G in faint_groups()]
 for entry in ENTRY_POINTS.values():
     for model in MODELS:
-        for found in partitions(entry(graphs, model=model, seed=1, draws=30)):
+        for found in partitions(entry(graphs, model=model, seed=1, **BRIEF)):
             print(sorted(found.membership.items()), sorted(found.confidence.items()))
 """
     first, second = (
@@ -87,9 +87,9 @@ def test_nodes_of_mixed_types(fit):
 
 
 @pytest.mark.parametrize("turnover", [False, True])
-def test_node_sets_that_differ(fit, turnover):
+def test_node_sets_that_differ(brief, turnover):
     graphs = [nx.Graph(["ab"]), nx.Graph(["bc"])]
-    assert_valid(fit(graphs, turnover=turnover), graphs)
+    assert_valid(brief(graphs, turnover=turnover), graphs)
 
 
 def test_idle_nodes_listed_or_not(fit):
@@ -111,16 +111,15 @@ def test_a_node_without_edges_has_low_confidence_when_k_is_given(entry, model):
     assert confidence["alone"] < 0.7 < min(confidence[v] for v in LEFT | RIGHT)
 
 
-@may_warn
-def test_igraph_is_matched_by_name(fit):
+def test_igraph_is_matched_by_name(brief):
     rng = random.Random(1)
     graphs = [nx.relabel_nodes(G, "n{}".format) for G in faint_groups()]
     converted = [
         igraph.Graph.from_networkx(shuffled(G, rng), vertex_attr_hashable="name") for G in graphs
     ]
-    expected = outcome(fit(graphs))
-    assert outcome(fit(converted)) == expected
-    assert outcome(fit([graphs[0], *converted[1:]])) == expected
+    expected = outcome(brief(graphs))
+    assert outcome(brief(converted)) == expected
+    assert outcome(brief([graphs[0], *converted[1:]])) == expected
 
 
 def test_igraph_files_need_a_node_key(entry, tmp_path):
@@ -155,34 +154,33 @@ def test_bad_snapshots_are_named(entry, graphs, message):
         entry(graphs)
 
 
-@may_warn
-def test_self_loops_zero_weights_and_missing_weights(fit):
+def test_self_loops_zero_weights_and_missing_weights(brief):
     graphs = weigh(faint_groups(), lambda u, v: 1)
     untidy = faint_groups()
     for G in untidy:
         G.add_edges_from(list(nx.non_edges(G))[::7], weight=0)
         G.add_weighted_edges_from([(0, 0, 5), (1, 1, np.inf)])
-    assert outcome(fit(untidy)) == outcome(fit(graphs))
+    assert outcome(brief(untidy)) == outcome(brief(graphs))
 
 
-@may_warn
-def test_parallel_edges(fit):
+def test_parallel_edges(brief):
     single = weigh(faint_groups(), lambda u, v: 5 if u % 2 else 2)
     parallel = [nx.MultiGraph(G) for G in weigh(faint_groups(), lambda u, v: 2)]
     for G in parallel:
         G.add_edges_from([(u, v) for u, v in G.edges() if u % 2], weight=3)
-    assert outcome(fit(parallel)) == outcome(fit(single))
+    assert outcome(brief(parallel)) == outcome(brief(single))
 
 
 @may_warn
-@pytest.mark.parametrize("scale", [1000, 0.001, 1e-30, 1e30])
-def test_the_unit_of_weight(fit, scale):
+def test_the_unit_of_weight(fit):
     def communities(scale):
         rng = random.Random(1)
         graphs = weigh(clear_groups()[0], lambda u, v: scale * rng.randint(1, 5))
         return [groups(partition) for partition in partitions(fit(graphs))]
 
-    assert communities(scale) == communities(1)
+    expected = communities(1)
+    for scale in 1000, 0.001, 1e-30, 1e30:
+        assert communities(scale) == expected, scale
 
 
 @weighted_models
@@ -249,7 +247,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_input(entry, form):
     graphs = [nx.compose(G, nx.cycle_graph(24)) for G in faint_groups()]
-    assert outcome(entry(FORMS[form](graphs))) == outcome(entry(graphs))
+    assert outcome(entry(FORMS[form](graphs), **BRIEF)) == outcome(entry(graphs, **BRIEF))
 
 
 def test_one_graph(fit):
@@ -265,7 +263,7 @@ def test_the_order_of_snapshots(model, turnover):
     graphs = weigh(faint_groups(), lambda u, v: rng.uniform(1, 3))
     graphs[0].remove_nodes_from([0, 13])
     forward, backward = (
-        dynamic_sbm_communities(order, model=model, turnover=turnover, seed=1)
+        dynamic_sbm_communities(order, model=model, turnover=turnover, seed=1, **BRIEF)
         for order in (graphs, graphs[::-1])
     )
     assert forward.confidence == backward.confidence
@@ -327,7 +325,6 @@ def test_an_empty_snapshot_changes_nothing(empty):
     assert outcome(padded) == outcome(dynamic_sbm_communities(graphs, seed=1))
 
 
-@may_warn
 @pytest.mark.parametrize("turnover", [False, True])
 @pytest.mark.parametrize(
     "graphs",
@@ -342,8 +339,8 @@ def test_an_empty_snapshot_changes_nothing(empty):
     ],
     ids=["no edges", "one node", "a loop", "an edge", "an arc", "a star", "gaps"],
 )
-def test_next_to_nothing(fit, graphs, turnover):
-    assert_valid(fit(graphs, turnover=turnover), graphs)
+def test_next_to_nothing(brief, graphs, turnover):
+    assert_valid(brief(graphs, turnover=turnover), graphs)
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])

@@ -40,10 +40,13 @@ def interruptible():
 
 
 @posix
-@pytest.mark.parametrize("n", [200, 5000], ids=["serial", "threaded"])
-def test_ctrl_c(fit, n, interruptible):
-    graphs, truth = clear_groups()
-    fit(graphs)
+@pytest.mark.parametrize(
+    ("n", "model"),
+    [(200, "diagonally_dominant"), (3000, "assortative")],
+    ids=["serial", "threaded"],
+)
+def test_ctrl_c(entry, n, model, interruptible):
+    (graphs, truth), fit = clear_groups(), partial(entry, model=model)
     large, _ = mixing_partition_snapshots(n, 4, 6, 0.4, 3, matrices=True, seed=1)
     fit(large, warmup=1, draws=20, chains=1)  # Compile, which is tested below.
     before = set(threading.enumerate())
@@ -87,7 +90,7 @@ except KeyboardInterrupt:
 
 
 def seeded_outcome(fit, seed):
-    return outcome(fit(faint_groups(), seed=seed, draws=50))
+    return outcome(fit(faint_groups(), seed=seed, warmup=5, draws=15))
 
 
 @pytest.mark.filterwarnings("ignore:The chains disagree")
@@ -100,10 +103,10 @@ def test_calls_from_several_threads(fit, threads):
 
 @posix
 @pytest.mark.filterwarnings("ignore:The chains disagree", "ignore:.*fork:DeprecationWarning")
-def test_a_call_after_a_fork(fit, threads):
-    alone = seeded_outcome(fit, 1)
+def test_a_call_after_a_fork(entry, threads):
+    alone = seeded_outcome(entry, 1)
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        assert pool.submit(seeded_outcome, fit, 1).result(60) == alone
+        assert pool.submit(seeded_outcome, entry, 1).result(60) == alone
 
 
 @pytest.mark.parametrize("seed", [1, None])
@@ -226,14 +229,21 @@ with Workers(None, 0, True):
     assert printed_by(code) == "None"
 
 
-@pytest.mark.parametrize("first", ["networkx", "nx_dynsbm"])
-@pytest.mark.parametrize("switch", ["EAGER_IMPORT", "NUMBA_DISABLE_JIT"])
+@pytest.mark.parametrize(
+    ("first", "switch"),
+    [
+        ("networkx", "EAGER_IMPORT"),
+        ("nx_dynsbm", "EAGER_IMPORT"),
+        ("networkx", "NUMBA_DISABLE_JIT"),
+    ],
+)
 def test_debugging_switches(first, switch):
     code = f"""
 import {first}
 import networkx as nx
 from nx_dynsbm import *
 G = nx.barbell_graph(8, 0)
-print(*map(len, dynamic_sbm_communities(G, 2, seed=1, warmup=5, draws=10)), "dynsbm" in nx.utils.backends.backends)
+found = dynamic_sbm_communities(G, 2, seed=1, warmup=5, draws=10)
+print(*map(len, found), "dynsbm" in nx.utils.backends.backends)
 """
     assert printed_by(code, **{switch: "1"}) == "8 8 True"

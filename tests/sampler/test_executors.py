@@ -52,7 +52,7 @@ def executor(request):
 
 
 def test_the_result_is_the_same_and_each_chain_is_one_task(fit, executor):
-    options = {"chains": 3, "warmup": 30, "draws": 100}
+    options = {"chains": 3, "warmup": 9, "draws": 30}
     expected, relay = fit(faint_groups(), **options), Relay(executor)
     assert outcome(fit(faint_groups(), executor=relay, **options)) == outcome(expected)
     # The data travel with a task, so they are sent once a chain and not once a batch of sweeps.
