@@ -16,6 +16,7 @@ from .posterior.separation import separate
 from .posterior.summary import largest_first
 from .sampler.samples import Samples
 from .sampler.start.pool import RUNS
+from .sampler.workers import Workers
 
 # Joined patches replace the model's own K communities only if they lose far less across borders.
 _CLEANER = 0.5
@@ -37,9 +38,11 @@ def fit_whole_communities(
         network, continuum = found
         draws, runs = flatten(samples.labels), request.chains * min(RUNS, request.draws)
         patches = list(map(largest_first, draws[np.arange(1, runs + 1) * len(draws) // runs - 1]))
-        groups = list(map(continuum.join_patches, patches))
-        if any(map(np.less, map(np.max, groups), map(np.max, patches))):
-            samples = join_draws(samples, groups, network, pinned_nodes(request.fixed))
+        with Workers(None, len(stack.indices), False) as workers:
+            groups = workers.map(continuum.join_patches, patches)
+            if any(map(np.less, map(np.max, groups), map(np.max, patches))):
+                pinned = pinned_nodes(request.fixed)
+                samples = join_draws(samples, groups, network, pinned, workers.map)
         return samples, choices
 
 

@@ -1,7 +1,6 @@
 """The draws at a coarser level: each community of a draw joins the group that holds most of it."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from ..._jit import kernel
 from ..._memory import require_memory
 from ...layers.pairs import offsets
 from ...sampler.samples import Samples
+from ...sampler.workers import Map
 from ..parameters import shares_one_rate
 from ..runs import flatten
 from .rates import Network, draw_rates
@@ -28,6 +28,7 @@ def join_draws(
     groups: Sequence[NDArray[np.integer]],
     network: Network,
     pinned: NDArray[np.integer] | None = None,
+    parallel_map: Map = map,
 ) -> Samples:
     """Divide the draws evenly among the partitions in `groups`, and join each share by its own.
 
@@ -37,19 +38,21 @@ def join_draws(
     count, width = len(draws), max(int(group.max()) for group in groups) + 1
     require_memory(2.0 * draws.size, "The draws of this level", "Ask for fewer draws.")
     joined, sizes = np.empty_like(draws), np.zeros((count, width), np.int64)
-    scratch = np.zeros((5, int(draws.max()) + 1), np.int64)
     pinned = np.empty(0, np.int64) if pinned is None else pinned.astype(np.int64)
-    # The rates only describe the level, so their stream need not follow the fit's seed.
-    rng, rates = np.random.default_rng(0), []
-    bounds = pairwise((np.arange(len(groups) + 1) * count // len(groups)).tolist())
-    for group, (first, end) in zip(groups, bounds, strict=True):
-        span, group = slice(first, end), group.astype(np.int16)
+    # The rates only describe the level, so their streams need not follow the fit's seed.
+    rng = np.random.default_rng(0)
+
+    def join_share(share: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        first, end = (each * count // len(groups) for each in (share, share + 1))
+        group, scratch = groups[share].astype(np.int16), np.zeros((5, slots), np.int64)
         members, start = np.argsort(group, kind="stable").astype(np.uint32), offsets(group, width)
-        slots = draws[span].view(np.uint16)
-        _join(slots, group, members, start, pinned, scratch, joined[span], sizes[span])
-        rates.append(
-            draw_rates(network, group, (end - first, width), shares_one_rate(samples), rng)
-        )
+        own = draws[first:end].view(np.uint16)
+        _join(own, group, members, start, pinned, scratch, joined[first:end], sizes[first:end])
+        return draw_rates(network, group, (end - first, width), one_rate, streams[share])
+
+    slots, one_rate = samples.shares.shape[2], shares_one_rate(samples)
+    streams = rng.spawn(len(groups))
+    rates = list(parallel_map(join_share, range(len(groups))))
     inside, between = (np.concatenate(part, dtype=np.float32) for part in zip(*rates, strict=True))
     shares = rng.standard_gamma(sizes + 1.0, dtype=np.float32) * (sizes > 0)
     shape = samples.labels.shape[:2]

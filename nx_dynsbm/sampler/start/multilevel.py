@@ -91,7 +91,7 @@ def multilevel(
         between /= max(pairs - outer[:, EXPOSURE].sum() + 1, 1)
         rates = min(between, overall), overall
         blocks[:, VALUE] = np.nan
-        order, stale = rng.permutation(len(block_of)), np.ones(len(block_of), np.bool_)
+        order, stale = _shuffled(len(block_of), rng), np.ones(len(block_of), np.bool_)
         stride = 1 + CALL_WORK * len(order) // (len(level.weights) + 1)
         for first in list(range(0, len(order), stride)) * passes:
             pause()
@@ -124,6 +124,13 @@ def multilevel(
         level = _aggregate(level, refined, groups, *scratch)
         groupings.append(refined)
     return reduce(np.take, reversed(groupings), compact(block_of))
+
+
+def _shuffled(count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """A random order. A long one keeps short stretches together, which the processor's cache likes."""
+    width = min(1 + count // 500, 16)
+    order = (width * rng.permutation(-(-count // width))[:, None] + np.arange(width)).ravel()
+    return order[order < count]
 
 
 def _filled(table: NDArray, labels: NDArray[np.uint32]) -> tuple[NDArray, NDArray[np.uint32]]:

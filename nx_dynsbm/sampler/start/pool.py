@@ -12,7 +12,7 @@ from .search import Pause, Search, Start
 
 Init = Literal["auto", "random"] | Labels
 
-RUNS = int(__import__("os").environ.get("RUNS", 3))
+RUNS = 3
 """Starts for each chain. Six in all hold the mean confidence within a few points of its limit."""
 
 TRAILING, SPREAD = 10.0, 10.0

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ...models.network import Network, as_matrix, row_sums
 from ..state import Labels, compact
+from ..workers import Map
 from .directions import cluster_directions
-from .spectrum import Map, leading_spectrum
+from .spectrum import leading_spectrum
 
 WIDTH, WIDEST = 32, 64
 """The eigenvectors to compute if K is inferred, and the most if it is given. More communities than

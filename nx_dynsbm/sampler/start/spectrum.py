@@ -1,8 +1,7 @@
 """The leading eigenvectors of the degree-regularised adjacency matrix."""
 
-from collections.abc import Callable, Iterable
 from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +9,8 @@ from numpy.typing import NDArray
 from ..._jit import kernel
 from ..._simd import LANES, add_row
 from ...models.network import Network, row_sums
+from ..workers import Map
 from .operator import Block, bethe, regularise
-
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 DENSE_NODES = 128
 """Up to this size a dense solver is the faster one."""
