@@ -65,7 +65,7 @@ def find_events(stack: LayerStack, labels: NDArray, draws: NDArray) -> list[Even
     for backwards, last, following in (False, earlier, later), (True, later, earlier):
         view = flows.reversed() if backwards else flows
         paused = _paused(place - backwards, labels, last, following)
-        endings += _without_remnants(view, _list_endings(view, backwards, paused))
+        endings += _without_remnants(view, backwards, _list_endings(view, backwards, paused))
 
     events: list[Event] = []
     for step, group in groupby(sorted(endings), attrgetter("step")):
@@ -127,21 +127,29 @@ def _list_endings(flows: Flows, backwards: bool, paused: set[tuple]) -> list[_En
     return sorted(endings, reverse=backwards)
 
 
-def _without_remnants(flows: Flows, endings: list[_Ending]) -> Iterator[_Ending]:
-    """A few members may linger in a community that has ended. It does not end again."""
+def _without_remnants(flows: Flows, backwards: bool, endings: list[_Ending]) -> Iterator[_Ending]:
+    """A few members may linger in a community that has ended. It does not end again. Nor does
+    one end before it has begun, if a few stray into it ahead of time."""
     cells = zip(flows.step.tolist(), flows.label.tolist(), strict=True)
     sizes = np.bincount(flows.source, flows.members, len(flows.step))
     size = dict(zip(cells, sizes.tolist(), strict=True))
     ended: dict[int, int] = {}
+    peak = np.zeros(flows.label.max(initial=0) + 2)  # The last entry takes those who are absent.
+    np.maximum.at(peak, flows.label, sizes)
+    np.maximum.at(peak, flows.label, np.bincount(flows.target, flows.members, len(sizes)))
+    order, grown = -1 if backwards else 1, sizes > remnant(peak[flows.label])
+    begun = np.full(len(peak), np.inf)
+    np.minimum.at(begun, flows.label[grown], order * flows.step[grown])
 
-    def lingers(label: int, step: int) -> bool:
+    def strays(label: int, ending: _Ending) -> bool:
+        step = ending.step
         if label not in ended:
-            return False
-        since = range(step, ended[label], 1 if step < ended[label] else -1)
+            return (label,) != ending.heir and order * step < begun[label]
+        since = range(step, ended[label], -order)
         return all(0 < size.get((s, label), 0) <= remnant(size[ended[label], label]) for s in since)
 
     for ending in endings:
-        parts = tuple(label for label in ending.parts if not lingers(label, ending.step))
+        parts = tuple(label for label in ending.parts if not strays(label, ending))
         ended.update((label, ending.step) for label in parts if (label,) != ending.heir)
         if len(parts) > len(ending.heir):
             yield ending._replace(parts=parts)

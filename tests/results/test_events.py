@@ -89,6 +89,13 @@ def test_stragglers_do_not_repeat_an_event():
     assert events_of(joined, nearly, nearly, APART) == [(3, "split", [0], [0, 30])]
 
 
+def test_a_stray_in_a_community_before_its_birth_or_after_its_death_is_no_event():
+    early = snapshot((0, A[1:]), (1, B), (2, C), (3, A[:1]))
+    born = snapshot((0, A), (1, B), (2, C), (3, D))
+    assert events_of(early, APART, APART, born) == [(3, "birth", [], [90])]
+    assert events_of(born, APART, APART, early) == [(1, "death", [90], [])]
+
+
 def test_one_straggler_does_not_keep_a_small_community_alive():
     before, after = snapshot((0, A), (1, B[:6])), snapshot((0, A, B[1:6]), (1, B[:1]))
     assert events_of(before, after) == [(1, "merge", [0, 30], [0])]
@@ -112,7 +119,8 @@ def test_nothing_happens_in_one_snapshot_or_none():
     assert evolving_sbm_communities([nx.Graph(), nx.Graph()]).events() == []
 
 
-def test_a_planted_series_has_just_its_four_events():
+@pytest.mark.parametrize("seed", range(4))
+def test_a_planted_series_has_just_its_four_events(seed):
     E, F = range(120, 150), range(150, 180)
     stages = [
         [[A], [B], [C, D], [E]],
@@ -121,7 +129,7 @@ def test_a_planted_series_has_just_its_four_events():
         [[A, B], [C], [D], [E], [F]],
         [[A, B], [C], [D], [F]],
     ]
-    rng, graphs = np.random.default_rng(1), []
+    rng, graphs = np.random.default_rng(seed), []
     for groups in np.repeat(np.array(stages, object), 3):
         nodes, labels = np.transpose(
             list(snapshot(*((c, *g) for c, g in enumerate(groups))).items())
@@ -129,7 +137,7 @@ def test_a_planted_series_has_just_its_four_events():
         chance = np.where(labels[:, None] == labels, 14 / np.bincount(labels)[labels], 0.01)
         linked = np.triu(rng.random(chance.shape) < chance, 1)
         graphs.append(nx.Graph(nodes[np.argwhere(linked)].tolist()))
-    result = evolving_sbm_communities(graphs, seed=1)
+    result = evolving_sbm_communities(graphs, seed=seed)
     assert described(result) == [
         (3, "birth", [], [150]),
         (6, "merge", [0, 30], [0]),
