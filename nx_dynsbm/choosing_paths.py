@@ -23,7 +23,8 @@ from .sampler.moving import snapshots
 from .sampler.moving.chain import MovingMembers
 from .sampler.moving.exposure import expected_activity, strength_network, trials_network
 from .sampler.moving.pool import SHARED, PathPilot
-from .sampler.moving.regroup import pooled, rescaled, with_penalties
+from .sampler.moving.regroup import pooled, rescaled
+from .sampler.moving.scales import Scales, rates_of, scaled_context, with_own_rates
 from .sampler.moving.units import Layout, Paths, carried, lay_out, stay_numbers
 from .sampler.start.search import Start
 from .sampler.state import Labels
@@ -34,12 +35,6 @@ if TYPE_CHECKING:
 
 Seeds = list[np.random.SeedSequence]
 
-ALIKE = 1.4
-"""A fit stands for another if no snapshot's weight differs by more than this factor."""
-
-SMALL_SERIES = 30_000
-"""Above this size a chain has two starts, not four. They cost more than its sweeps do."""
-
 
 class SharedFit(NamedTuple):
     """What the fit of one partition for all snapshots has found."""
@@ -48,19 +43,6 @@ class SharedFit(NamedTuple):
     labels: Labels
     starts: Callable[[Seeds, Workers], list[Start]]
     """Gives a start for each seed, from the user's `init` if there is one."""
-
-
-class Scales(NamedTuple):
-    """What each spell is worth."""
-
-    weights: Values
-    """What its log-likelihood is multiplied by."""
-    negative_weights: Values
-    negative_resolution: float
-    inside: Values
-    """Its rates inside, as a multiple of those of the spells that count in full."""
-    between: Values
-    """Its rate between, in the same multiple. The least is the shared one; 0 leaves that open."""
 
 
 def set_moving(
@@ -82,18 +64,28 @@ def set_moving(
         context = Context(trials_network(layout), prior)
         pilot = PathPilot(context, paths, [guess], workers)
 
-    seeds = seeds[request.chains :]
-    if context.network.size > SMALL_SERIES:
-        seeds = seeds[: 2 * request.chains]
-    automatic = isinstance(request.init, str) and request.init == "auto"
-    if automatic and pilot.length != SHARED:
-        return MovingMembers(context, paths), pilot.starts(context, None, seeds, workers), choices
-    starts = [
-        each._replace(labels=each.labels[paths.node]) for each in shared.starts(seeds, workers)
-    ]
-    if automatic or request.warmup:
-        starts = pilot.starts(context, [each.labels for each in starts], seeds, workers)
+    starts = _find_starts(request, shared, pilot, context, seeds[request.chains :], workers)
     return MovingMembers(context, paths), starts, choices
+
+
+def _find_starts(
+    request: "Request",
+    shared: SharedFit,
+    pilot: PathPilot,
+    context: Context,
+    seeds: Seeds,
+    workers: Workers,
+) -> list[Start]:
+    """Start from windows of time, unless there is an `init` or one partition served better."""
+    automatic, node = isinstance(request.init, str) and request.init == "auto", pilot.paths.node
+    if automatic and pilot.length != SHARED:
+        return pilot.starts(context, None, request.chains, seeds, workers)
+    partitions = shared.starts(seeds, workers)
+    if not (automatic or request.warmup):
+        ones = np.ones(len(node), np.float32)
+        return [Start(each.labels[node], 0, ones, ones, np.zeros(0)) for each in partitions]
+    distinct = {id(each): each.labels[node] for each in partitions}
+    return pilot.starts(context, list(distinct.values()), request.chains, seeds, workers)
 
 
 class PathChooser:
@@ -122,7 +114,7 @@ class PathChooser:
                 layout, observed, ties, _pair_values(ties, self.paths, self.first), due
             )
             for ties in (observed.friends, observed.foes)
-            if ties is observed.friends or (ties is not None and len(ties.sums))
+            if ties is not None
         )
         # Only the units of one period could be linked.
         sizes = np.diff(self.paths.period_start)
@@ -135,14 +127,15 @@ class PathChooser:
     def choose(self, guess: Labels, workers: Workers) -> tuple[Choices, Context, PathPilot]:
         """The choices, the posterior that they give, and the last first fit."""
         ones, guesses = np.ones(self.spell[-1] + 1), [guess]
-        negative = sum((ones / network_dispersion(foes) for foes in self.foes), 0 * ones)
         dispersion = self.model.dispersion or network_dispersion(self.friends)
-        scales = Scales(ones / dispersion, negative, 1.0, ones, 0 * ones)
+        scales = Scales.sharing_rates(ones / dispersion)
+        for foes in self.foes:
+            scales = scales._replace(negative_weights=ones / network_dispersion(foes))
         for _ in range(REVISIONS):
             pilot = PathPilot(self._context(scales), self.paths, guesses, workers)
             old, guesses = scales, [guess, pilot.best.labels]
-            (scales,) = workers.run(lambda at, m: self._revise(at, m.pause), guesses[1:])
-            if _alike(old, scales):
+            (scales,) = workers.run(lambda at, m: self._revise(at, m.pause), [pilot.best.labels])
+            if old.stand_for(scales):
                 break
         spell = self.spell[self.layout.period_of]
         weights = self.first.layer_weights * scales.weights[spell]
@@ -155,18 +148,11 @@ class PathChooser:
         return choices, self._context(scales), pilot
 
     def _context(self, scales: Scales) -> Context:
-        """A spell's own rate between differs from the shared one by a term like that of foes."""
-        spell, prior = self.spell, self.prior.copy()
-        network = rescaled(self.friends, self.paths, scales.weights[spell], scales.inside[spell])
-        costs = scales.negative_weights[spell]
-        parts = [(foes, costs, costs * scales.negative_resolution) for foes in self.foes]
-        if np.ptp(scales.between):
-            prior["known_between"] = shared = scales.between.min()
-            between = scales.between[spell]
-            parts.append((network, np.log(between / shared), between - shared))
-        return Context(with_penalties(network, self.paths, self.sides, parts), prior)
+        shared = Context(self.friends, self.prior)
+        return scaled_context(shared, self.foes, self.paths, self.sides, self.spell, scales)
 
     def _revise(self, fitted: Labels, pause: Callable[[], None]) -> Scales:
+        """Measure each spell under the labels of a first fit."""
         paths, spell, given = self.paths, self.spell, self.model.dispersion
         # Where the fit saw no division, the members may still keep to their former communities.
         undivided = snapshots.undivided(fitted, self.friends, paths, spell)
@@ -178,49 +164,41 @@ class PathChooser:
         ]
         gain = sum(each.gain for each in measures) + 1e-9
         earned = (1 - snapshots.switching_cost(labels, paths, spell) / gain).clip(0)
+
         scales = self._by_contrast(friends, snapshots.link_worth(friends, earned), undivided)
-        own = self.learns and not given
-        weights = scales.weights / (
-            friends.dispersion if own else given or friends.pooled_dispersion
-        )
+        own = friends.dispersion if self.learns else friends.pooled_dispersion
+        weights = scales.weights / (given or own)
         repeats = 1.0 if given else self.overlap * self._lasting(weights, fitted)
         scales = scales._replace(weights=weights / repeats)
         for each in foes:
-            worth = (-snapshots.link_worth(each, earned)).clip(0)
-            mean = np.average(worth, weights=each.contrast.count + 1e-9) + 1e-9
-            nats = (
-                worth / each.dispersion
-                if self.learns
-                else 0 * worth + mean / each.pooled_dispersion
-            )
-            inside, between = snapshots.rates_of(-mean, each.contrast)
+            nats, resolution = self._weigh_foes(each, -snapshots.link_worth(each, earned))
             scales = scales._replace(
-                negative_weights=nats / repeats,
-                negative_resolution=float((between - inside) / mean),
+                negative_weights=nats / repeats, negative_resolution=resolution
             )
         return scales
 
     def _by_contrast(
         self, measures: snapshots.Measures, worth: Values, undivided: NDArray[np.bool_]
     ) -> Scales:
-        """Give the faint spells their own rates, and little weight where those hardly differ."""
-        contrast, matrix, ones = measures.contrast, self.prior["matrix"][0], np.ones(len(worth))
-        scales = Scales(ones, 0 * ones, 1.0, ones, 0 * ones)
+        """Weigh the spells as the main call does layers, and give faint ones their own rates."""
+        contrast, matrix = measures.contrast, self.prior["matrix"][0]
         worth = np.abs(worth) if matrix else worth.clip(0)
         if not (self.learns and worth @ contrast.count > 0):
-            return scales
+            return Scales.sharing_rates(np.ones(len(worth)))
         typical = np.average(worth, weights=worth * contrast.count)
-        union = snapshots.lasting_union(undivided & (measures.gain < SIGNIFICANT / 2), contrast)
-        faint = (worth < TOLERANCE * typical) & ~union
-        relative = np.where(faint, worth / (TOLERANCE * typical), 1)
-        if matrix or not relative[faint].any():
-            return scales._replace(weights=relative)
-        inside, between = snapshots.rates_of(worth, contrast)
-        inside = np.where(faint, inside / snapshots.rates_of(typical, contrast)[0], 1)
-        count = contrast.count * ~(faint | union)
-        shared = (count @ (1 - contrast.inside) + 1) / (count @ (1 - contrast.expected) + 1)
-        between = np.maximum(faint * between / inside, shared)
-        return scales._replace(weights=np.sqrt(relative), inside=inside, between=between)
+        merged = snapshots.lasting_union(undivided & (measures.gain < SIGNIFICANT / 2), contrast)
+        relative = np.where(merged, 1, np.minimum(worth / (TOLERANCE * typical), 1))
+        if matrix or not relative[relative < 1].any():
+            return Scales.sharing_rates(relative)
+        return with_own_rates(relative, worth, typical, contrast, merged)
+
+    def _weigh_foes(self, foes: snapshots.Measures, worth: Values) -> tuple[Values, float]:
+        """The nats of a unit of negative weight in each spell, and the resolution."""
+        mean = np.average(worth.clip(0), weights=foes.contrast.count + 1e-9) + 1e-9
+        inside, between = rates_of(-mean, foes.contrast)
+        alike = np.full(len(worth), mean / foes.pooled_dispersion)
+        nats = worth.clip(0) / foes.dispersion if self.learns else alike
+        return nats, float((between - inside) / mean)
 
     def _lasting(self, weights: Values, labels: Labels) -> float:
         """The further dispersion over whole stays, in which a lasting tie must not count anew."""
@@ -230,15 +208,6 @@ class PathChooser:
         summed = pooled(rescaled(self.friends, self.paths, weights[self.spell]), stays)
         of_stay = labels[np.flatnonzero(np.diff(stays, prepend=-1))]
         return max(snapshots.fitted_dispersion(summed, of_stay, self.prior)[0], 1)
-
-
-def _alike(old: Scales, new: Scales) -> bool:
-    """Whether a fit under the old scales can stand for one under the new."""
-    pairs = (old.weights, new.weights), (old.negative_weights, new.negative_weights)
-    return all(
-        (np.maximum(*pair) <= ALIKE * np.minimum(*pair) + 0.1 * np.median(pair[0])).all()
-        for pair in (*pairs, (old.inside, new.inside))
-    )
 
 
 def _pair_values(ties: Ties, paths: Paths, choices: Choices) -> Values:

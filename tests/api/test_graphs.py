@@ -271,7 +271,10 @@ def test_the_order_of_snapshots(model, turnover):
     assert np.array_equal(forward.posterior.draws, backward.posterior.draws)
 
 
-def test_one_clique_a_snapshot(fit):
+def test_one_clique_a_snapshot(fit, request):
+    if request.node.callspec.id == "bernoulli-evolving":
+        # Without strengths, a second mode explains who attends as moves, and a chain may find it.
+        request.getfixturevalue("_may_warn")
     events = [guests for side in (LEFT, RIGHT) for guests in itertools.combinations(side, 6)]
     random.Random(1).shuffle(events)
     assert_groups_apart(fit(map(nx.complete_graph, events)))

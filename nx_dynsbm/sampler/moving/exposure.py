@@ -18,6 +18,10 @@ LEAST_SPREAD = 0.5
 """Activity is taken to vary at least this much. Where a node has enough links to tell, its label
 then follows where they go, and it does not flee its community for having few in one period."""
 
+SILENCE = 3.0
+"""A node that misses more active periods in a row than this, as it would by chance once in twenty
+times, is away. Counting all of its silence would drive it into a community of its own."""
+
 
 def trials_network(layout: Layout) -> Network:
     """The units under the Bernoulli models: a pair has one trial in each snapshot."""
@@ -62,8 +66,9 @@ def _by_factor(layout: Layout, columns: list[Values]) -> sparse.csr_array:
 def expected_activity(stack: LayerStack, layout: Layout) -> Values:
     """How far each node is expected to have links in each period, from 0 to 1.
 
-    A node that is idle while half of its partners are active is simply away. Only idleness that
-    it shares with them says anything about communities.
+    A node that is idle while half of its partners are active is simply away, as is one that is
+    silent for long while they go on. Only idleness that it shares with them says anything about
+    communities.
     """
     active = (layout.paths.period[layout.owner] == layout.exposed[1]).reshape(len(stack.nodes), -1)
     idle = np.flatnonzero(~active.all(axis=1))
@@ -73,7 +78,12 @@ def expected_activity(stack: LayerStack, layout: Layout) -> Values:
     ties = stack.summed(weighted=False).astype(np.float32)
     ties = (ties + ties.T if stack.directed else ties)[idle]
     busy = ties @ active.astype(np.float32) / np.maximum(ties.sum(axis=1), 1)[:, None]
-    due[idle] = np.maximum(active[idle], 1 - 2 * busy)
+    seen = active[idle]
+    pace = seen.sum(axis=1) / np.maximum(busy.sum(axis=1), 1e-9)
+    silence = (seen | (np.arange(seen.shape[1]) == 0)).cumsum()
+    missed = np.bincount(silence, (pace[:, None] * busy * ~seen).ravel())[silence]
+    present = SILENCE / missed.reshape(seen.shape).clip(SILENCE)
+    due[idle] = np.maximum(seen, (1 - 2 * busy) * present)
     return due.ravel()
 
 

@@ -10,9 +10,18 @@ from ..._jit import inlined, kernel, step, wide
 from ...models.network import Network
 from ...models.paths import FIRST, STAY
 from ...models.prior import GIVEN
-from ..evidence import log_likelihood
 from ..state import State
-from .motion import Motion, free_block, log_prior_of_picks, note, rewrite, suited, undo
+from .motion import (
+    Motion,
+    free_block,
+    note,
+    rewrite,
+    suited,
+    touch_none,
+    touched_likelihood,
+    touched_prior,
+    undo,
+)
 from .units import Paths
 
 NEW = -1
@@ -43,17 +52,19 @@ def adopt(
     labels, gained = state.labels, 0.0
     for proposal in range(len(bounds) - 1):
         count, spare = 0, _spare(state, paths, seeds[bounds[proposal]], like[bounds[proposal]])
+        touch_none(motion)
         for index in range(bounds[proposal], bounds[proposal + 1]):
             unit = seeds[index]
             label = spare if like[index] == NEW else wide(labels[like[index]])
             if label >= 0 and label != labels[unit]:
                 cursors[count, 0] = cursors[count, 1] = unit
                 cursors[count, 2], cursors[count, 3] = labels[unit], label
+                motion.touched[labels[unit]] = motion.touched[label] = True
                 count += 1
         if count < 2:
             continue
-        before = log_likelihood(state, network.directed)
-        before += weight * log_prior_of_picks(state, motion, 0)
+        before = touched_likelihood(network, state, motion)
+        before += weight * touched_prior(state, motion, 0)
         prior, entries = 0.0, count
         for node in range(count):
             prior += _take(network, state, paths, motion, node, cursors[node, 0], cursors[node, 3])
@@ -61,8 +72,8 @@ def adopt(
         for way in range(2):
             kept, kept_prior, peak, best = entries, prior, -np.inf, -np.inf
             while True:
-                likelihood = log_likelihood(state, network.directed)
-                value = likelihood + weight * (prior + log_prior_of_picks(state, motion, 0))
+                likelihood = touched_likelihood(network, state, motion)
+                value = likelihood + weight * (prior + touched_prior(state, motion, 0))
                 if value > best:
                     best, kept, kept_prior = value, entries, prior
                 peak = max(peak, likelihood)
@@ -81,7 +92,7 @@ def adopt(
             gained += best - before
         else:
             undo(network, state, paths, motion, 0, entries)
-    log_prior_of_picks(state, motion, 0)
+    touched_prior(state, motion, 0)
     return gained
 
 

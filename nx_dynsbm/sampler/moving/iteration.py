@@ -29,6 +29,7 @@ def iterate(
     halves: Halves,
     moves: float,
     phase: float,
+    least_frequency: float,
     log: Log,
 ) -> int:
     """Fill the log, or stop early if the state may run out of blocks. Return the rows filled.
@@ -44,7 +45,7 @@ def iterate(
         for _ in range(tries):
             merge_or_split(network, state, paths, motion, halves)
         draw_parameters(by_pick, network.directed)
-        sweep(network, state, paths, motion, sweeper)
+        sweep(network, state, paths, motion, sweeper, least_frequency)
         for i in range(np.uint64(log.labels.shape[1])):
             log.labels[row, i] = state.labels[paths.shown[i]]
         record(by_pick, network.directed, log, row)

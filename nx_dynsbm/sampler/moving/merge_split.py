@@ -17,9 +17,18 @@ from ..._jit import inlined, step, wide
 from ...models.network import Network
 from ...models.paths import EVENT, FIRST, STAY
 from ...models.variates import uniform
-from ..evidence import log_likelihood
 from ..state import State
-from .motion import Motion, free_block, log_prior_of_picks, note, rewrite, suited, undo
+from .motion import (
+    Motion,
+    free_block,
+    note,
+    rewrite,
+    suited,
+    touch_none,
+    touched_likelihood,
+    touched_prior,
+    undo,
+)
 from .units import Paths
 
 SCANS = 3
@@ -81,9 +90,11 @@ def merge_or_split(
 
     forward = _scan(network, state, paths, motion, halves, count, low, high, i, j, a, b, splitting)
     forward += math.log(ways / 3.0)
+    touch_none(motion)
+    motion.touched[a] = motion.touched[b] = True
     empty = prior.k - state.summary[0].occupied
-    ratio = (-forward if splitting else forward) - log_likelihood(state, network.directed)
-    ratio -= log_prior_of_picks(state, motion, empty)
+    ratio = (-forward if splitting else forward) - touched_likelihood(network, state, motion)
+    ratio -= touched_prior(state, motion, empty)
     entries = 0
     for index in range(count):
         first, last, label = halves.stays[index, 0], halves.stays[index, 1], halves.stays[index, 2]
@@ -99,10 +110,10 @@ def merge_or_split(
             note(state, motion, entries, unit)
             ratio += rewrite(network, state, paths, motion, unit, label, kind, next_kind)
             entries += 1
-    ratio += log_likelihood(state, network.directed) + log_prior_of_picks(state, motion, empty)
+    ratio += touched_likelihood(network, state, motion) + touched_prior(state, motion, empty)
     if not math.log(uniform(stream)) < ratio:
         undo(network, state, paths, motion, 0, entries)
-        log_prior_of_picks(state, motion, empty)
+        touched_prior(state, motion, empty)
 
 
 @inlined

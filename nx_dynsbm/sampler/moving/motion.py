@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from ..._bundles import by_reference
 from ..._jit import inlined, kernel, step
 from ...models import partition
+from ...models.likelihoods import evidence
 from ...models.network import Network
 from ...models.paths import DRIFT, EVENT, FIRST, STAY, leaving_chance
 from ...models.prior import GIVEN
+from ..evidence import log_likelihood
 from ..score import place
 from ..state import State
 from .units import Paths
@@ -38,6 +40,8 @@ class Motion(NamedTuple):
     """Their number in each period."""
     journal: NDArray[np.void]
     """The changes that a proposal has made so far."""
+    touched: NDArray[np.bool_]
+    """The blocks that it may change. No other's terms need be weighed."""
 
 
 @inlined
@@ -131,13 +135,36 @@ def suited(kind: int, same_label: bool) -> int:
     return kind if kind >= DRIFT else STAY if same_label else EVENT
 
 
+@inlined
+def touch_none(motion: Motion) -> None:
+    for block in range(len(motion.touched)):
+        motion.touched[block] = False
+
+
 @step
-def log_prior_of_picks(state: State, motion: Motion, empty: int) -> float:
-    """Their log prior with so many empty communities, which sets K unless that is given."""
-    prior = state.prior[0]
+def touched_likelihood(network: Network, state: State, motion: Motion) -> float:
+    """The log-likelihood, less the terms that depend only on untouched blocks."""
+    prior, summary = state.prior[0], state.summary[0]
+    if prior.matrix:
+        return log_likelihood(state, network.directed)
+    total = summary.signs + evidence(prior, summary.links, summary.exposure, False)
+    for a in range(np.uint64(summary.top)):
+        if motion.touched[a] and state.sizes[a]:
+            total += evidence(prior, state.blocks[a, 0].links, state.blocks[a, 0].exposure, True)
+    return total
+
+
+@step
+def touched_prior(state: State, motion: Motion, empty: int) -> float:
+    """The same for the picks' log prior. With so many empty communities, it sets an inferred K."""
+    prior, occupied, picks, total = state.prior[0], state.summary[0].occupied, 0, 0.0
     if prior.count_prior != GIVEN:
-        prior.k = state.summary[0].occupied + empty
-    return partition.log_prior(prior, motion.picks)
+        prior.k = occupied + empty
+    for a in range(np.uint64(len(motion.picks))):
+        picks += motion.picks[a]
+        if motion.touched[a]:
+            total += math.lgamma(motion.picks[a] + prior.alpha)
+    return total + partition.count_term(prior, picks, prior.k, occupied)
 
 
 @inlined

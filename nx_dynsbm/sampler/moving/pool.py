@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..chain import Context
-from ..start.pool import trails
+from ..start.pool import TRAILING, same_mode
 from ..start.search import Start
 from ..state import Labels
 from ..workers import Monitor, Workers
 from .search import PathSearch
-from .units import Paths, switched
+from .units import Paths
 from .windows import Windows, window_lengths
 
 SHARED = 0
@@ -44,30 +44,41 @@ class PathPilot:
         self,
         context: Context,
         shared: list[Labels] | None,
+        chains: int,
         seeds: list[np.random.SeedSequence],
         workers: Workers,
     ) -> list[Start]:
-        """A start for each seed, from its own windows or `shared` partition, under the same ids."""
+        """Starts from their own windows or `shared` partitions, all under the same ids.
+
+        There is one for each chain if those agree with the pilot, and else one for each seed.
+        """
         search = PathSearch(context, self.paths)
 
         def start(at: int, monitor: Monitor) -> Start:
             rng, pause = np.random.default_rng(seeds[at] if at >= 0 else 0), monitor.pause
             if at < 0:
                 return search.resume(self.best.labels, rng, pause)
-            found, windows = search.settle(shared[at] if shared else self.length, rng, pause)
+            found, windows = search.settle(
+                shared[at % len(shared)] if shared else self.length, rng, pause
+            )
             return search.improve(found, self.windows + windows, rng, pause)
 
-        found = workers.run(start, [*range(len(seeds)), -1])
-        best = max(found, key=lambda each: each.evidence)
-        found = [
-            each._replace(labels=search.renamed(each.labels, best.labels)) for each in found[:-1]
-        ]
-        sound = [each for each in found if not self._trails(each, best)] or [best]
-        return [sound[at % len(sound)] for at in range(len(seeds))]
+        def name(each: Start) -> Start:
+            return each._replace(labels=search.renamed(each.labels, pilot.labels))
 
-    def _trails(self, start: Start, best: Start) -> bool:
-        """As `trails`, with a label for each stretch in which neither start switches."""
-        opens = ~self.paths.follows
-        for each in start, best:
-            opens[switched(each.labels, self.paths)] = True
-        return trails(*(each._replace(labels=each.labels[opens]) for each in (start, best)))
+        *found, pilot = workers.run(start, [*range(chains), -1])
+        found = workers.map(name, found)
+        if not all(same_mode(each, pilot) and not _trails(each, pilot) for each in found):
+            found += workers.map(name, workers.run(start, [*range(chains, len(seeds))]))
+        best = max([*found, pilot], key=lambda each: each.evidence)
+        sound = [each for each in found if not _trails(each, best)] or [best]
+        return [sound[at % len(sound)] for at in range(len(found))]
+
+
+def _trails(start: Start, best: Start) -> bool:
+    """Whether a start is worse by more than the noise in their evidence.
+
+    The members of an event switch as one, so the number on which two starts differ is no guide.
+    """
+    noise = np.sqrt(np.log1p(start.rivals).sum() + np.log1p(best.rivals).sum())
+    return bool(best.evidence - start.evidence > TRAILING + 2 * noise)

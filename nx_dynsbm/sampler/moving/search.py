@@ -8,17 +8,15 @@ them. Ids are not left to the likelihood, which would rename a community whose r
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from ...layers.pairs import major_of, minor_of, pack
 from ...models.prior import GIVEN, given_k
 from ..chain import Context
 from ..start.search import SLACK, Search, Start
 from ..state import Labels, compact
 from .chain import PathChain
-from .greedy import NEW
-from .units import NOTABLE, Paths, flows, stay_numbers, switched
+from .proposals import flow_proposals, window_proposals
+from .units import NOTABLE, Paths, stay_numbers, switched, switched_together
 from .windows import Windows, partition_windows, stitch
 
 SWEEPS = 4
@@ -73,22 +71,25 @@ class PathSearch:
         pause: Callable[[], None],
     ) -> Start:
         """Adopt what the flows and the windows propose, until a round gains no more than noise."""
+        disturbed = np.ones(len(start.labels), np.bool_)
         for _ in range(ROUNDS):
             chain = self._chain(self.renamed(start.labels), rng, pause)
-            entropy = -np.log1p(-start.rivals.clip(0, 0.99)).sum()
-            slack, gain = min(entropy / _label_cost(start.labels, self.paths), SLACK), 0.0
+            chain.take_schedule(start)
+            entropy, before = chain.entropy, chain.labels.copy()
+            slack = min(entropy / _label_cost(start.labels, self.paths), SLACK)
             for each in windows:
-                gain += chain.adopt(*_window_proposals(chain.labels, each, self.paths), slack)
+                # What the last round refused, it would refuse again, unless something has changed.
+                chain.adopt(window_proposals(chain.labels, each, self.paths).near(disturbed), slack)
             for side in range(2):
-                after = switched(chain.labels, self.paths)
-                group = flows(chain.labels, self.paths, after)[side]
-                after, group = after[group >= 0], 2 * group[group >= 0]
-                seeds, like = np.r_[after, after - 1], np.r_[after - 1, after]
-                gain += chain.adopt(np.r_[group, group + 1], seeds, like, slack)
-            if not gain:
+                chain.adopt(flow_proposals(chain.labels, self.paths, side), slack)
+            disturbed, network = chain.labels != before, chain.network
+            if not disturbed.any():
                 break
+            disturbed[network.neighbours[disturbed.repeat(np.diff(network.indptr))]] = True
+            chain.schedule.frequency[disturbed] = 1
             found, noise = _swept(chain, SWEEPS), 2 + np.sqrt(entropy)
-            # The moves judge one draw, and so are blind to a loss of entropy.
+            # The moves judge one draw, and so are blind to a loss of entropy. The two estimates
+            # differ by about `noise` by chance alone.
             if found.evidence < start.evidence - 3 * noise:
                 break
             gain, start = found.evidence - start.evidence, found
@@ -99,21 +100,22 @@ class PathSearch:
     def renamed(self, labels: Labels, reference: Labels | None = None) -> Labels:
         """The same partition of each period, with ids that follow the members or the `reference`.
 
-        Periods with few units can match by chance, which shows as more switches. When a community
-        splits in half, either half may keep its id at almost no cost.
+        Ids can go astray only in the periods in which a notable group switches. Those with few
+        units can match by chance, which shows as more switches. When a community splits in half,
+        either half may keep its id at almost no cost.
         """
-        period = self.paths.period.astype(np.int64)
-        windows = Windows(period, period * (int(labels.max()) + 1) + labels)
-        if reference is None and max(map(np.max, self._flows(labels))) < 0:
+        paths, cuts = self.paths, np.zeros(self.paths.n_periods, np.bool_)
+        for each in [labels] if reference is None else [labels, reference]:
+            cuts[paths.period[switched_together(each, paths)]] = True
+        if reference is None and not cuts.any():
             return labels
-        renamed = stitch(windows, self.paths, self.limit, reference)
-        old, new = (len(switched(each, self.paths)) for each in (labels, renamed))
+        window = cuts.cumsum()[paths.period]
+        windows = Windows(window, window * (int(labels.max()) + 1) + labels)
+        renamed = stitch(windows, paths, self.limit, reference)
+        allowed = float(len(switched(labels, paths)))
         if reference is not None:
-            old = (1 + NOTABLE) * max(old, len(switched(reference, self.paths)))
-        return renamed if new < old else labels
-
-    def _flows(self, labels: Labels) -> list[NDArray[np.int64]]:
-        return [np.append(f, -1) for f in flows(labels, self.paths, switched(labels, self.paths))]
+            allowed = (1 + NOTABLE) * max(allowed, len(switched(reference, paths)))
+        return renamed if len(switched(renamed, paths)) < allowed else labels
 
     def _chain(
         self, labels: Labels, rng: np.random.Generator, pause: Callable[[], None]
@@ -124,44 +126,13 @@ class PathSearch:
 
 def _swept(chain: PathChain, sweeps: int) -> Start:
     evidence = chain.advance(sweeps)[-1].traces[-1, 0] + chain.entropy
-    return Start(compact(chain.labels), evidence, chain.doubt, chain.frequency, np.zeros(0))
+    schedule = chain.schedule.rivals, chain.schedule.frequency
+    return Start(compact(chain.labels), evidence, *schedule, np.zeros(0))
 
 
 def _label_cost(labels: Labels, paths: Paths) -> float:
     """About the nats that it takes to say when the stays begin, and their labels."""
-    stays, each = (
-        stay_numbers(labels, paths)[-1] + 1,
-        special.entr(np.bincount(labels) / len(labels)),
-    )
+    stays = stay_numbers(labels, paths)[-1] + 1
+    each = special.entr(np.bincount(labels) / len(labels)).sum()
     switches = stays - (len(paths.start) - 1)
-    return float(1 + stays * each.sum() + switches * np.log(len(labels) / (switches + 1)))
-
-
-def _window_proposals(labels: Labels, windows: Windows, paths: Paths) -> tuple[NDArray, ...]:
-    """How the windows' communities differ from the labels, as groups, seeds and units to be like.
-
-    A community that holds most of its commonest label's members takes in each other notable part.
-    Any other wants a block of its own. A node's seed is its middle unit in the window.
-    """
-    first = np.flatnonzero(np.diff(stay_numbers(windows.window, paths), prepend=-1))
-    seeds = (first + np.append(first[1:], len(labels))) // 2
-    seeds = seeds[windows.community[seeds] >= 0]
-    if not len(seeds):
-        return seeds, seeds, seeds
-    community = windows.community[seeds]
-    block = windows.window[seeds] * (int(labels.max()) + 1) + labels[seeds]
-    parts, sample, part, size = np.unique(
-        pack(community, block), return_index=True, return_inverse=True, return_counts=True
-    )
-    of_community, of_block = major_of(parts), minor_of(parts)
-    by_size = np.argsort(size, kind="stable")
-    host, heir = np.zeros(community.max() + 1, np.int64), np.zeros(block.max() + 1, np.int64)
-    host[of_community[by_size]], heir[of_block[by_size]] = by_size, by_size
-    host = host[of_community]
-    founds = heir[of_block[host]] != host
-    least = np.minimum(np.bincount(community)[of_community], np.bincount(block)[of_block])
-    joins = (size >= NOTABLE * least) & (size > 1) & (host != np.arange(len(parts)))
-    chosen = (founds | joins)[part]
-    group = np.where(founds, host, np.arange(len(parts)))[part]
-    like = np.where(founds, NEW, seeds[sample[host]])[part]
-    return group[chosen], seeds[chosen], like[chosen]
+    return float(1 + stays * each + switches * np.log(len(labels) / (switches + 1)))

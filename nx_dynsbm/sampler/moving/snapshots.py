@@ -1,4 +1,7 @@
-"""Give each snapshot its own contrast and dispersion, from a first fit in which members move."""
+"""Measure each snapshot's own contrast and dispersion, from a first fit in which members move.
+
+A *spell* is a period, or a run of those that have too few links to be measured alone.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,11 +17,11 @@ from ...models.observe import Values
 from ..chain import block_pairs
 from ..state import Labels, compact
 from .regroup import cut
+from .scales import chance_inside
 from .units import Paths
 
-FEWEST_LINKS, MOST_SPELLS = 30, 2000
-"""Periods are measured in spells of at least so many links, and of which there are at most so many.
-Fewer links cannot show a contrast of their own."""
+FEWEST_LINKS, MOST_SPELLS = 30, 1000
+"""Fewer links cannot show a contrast of their own, and more spells would cost more than the fit."""
 
 UNDIVIDED = 0.95
 """A community with this share of a spell's links is all that the fit has found there."""
@@ -103,26 +106,27 @@ def measure(
     bounds, rows = np.searchsorted(spell, np.arange(spell[-1] + 2)), []
     for units, part in cut(network, paths, bounds):
         pause()
-        weights = part.weights.astype(np.float64)
-        square = weights @ weights + 1e-300
-        # A dispersion is about a mean square, which has the variance of a sum of fourth powers.
-        variance = 4 * (weights**4).sum() / square**2 if len(weights) else np.inf
-        own = labels[units]
-        of_pairs, *shares = fitted_dispersion(part, own, prior, similar)
-        larger = max(of_pairs, node_dispersion(part, own))
-        rows.append(
-            (
-                larger,
-                *shares,
-                weights.sum() / 2,
-                variance + 2 / (len(units) or 1) * (larger > of_pairs),
-            )
-        )
+        rows.append(_measure_spell(part, labels[units], prior, similar))
     dispersion, inside, expected, weight, variance = np.transpose(rows)
     if weight.any():
         dispersion = np.maximum(dispersion, FLOOR * np.median(dispersion[weight > 0]))
         dispersion = np.exp(shrink(np.log(dispersion), variance))
     return Measures(dispersion, Contrast(inside, expected, weight / dispersion))
+
+
+def _measure_spell(
+    network: Network, labels: Labels, prior: NDArray[np.void], similar: bool
+) -> tuple[float, ...]:
+    """The dispersion, the two shares inside, the weight, and the log dispersion's variance."""
+    weights = network.weights.astype(np.float64)
+    of_pairs, *shares = fitted_dispersion(network, labels, prior, similar)
+    if not len(weights):
+        return of_pairs, *shares, 0.0, np.inf
+    # A dispersion is about a mean square, which has the variance of a sum of fourth powers.
+    variance = 4 * (weights**4).sum() / (weights @ weights) ** 2
+    of_nodes = node_dispersion(network, labels)
+    variance += 2 / len(labels) * (of_nodes > of_pairs)
+    return max(of_pairs, of_nodes), *shares, weights.sum() / 2, variance
 
 
 def switching_cost(labels: Labels, paths: Paths, spell: NDArray[np.int64]) -> Values:
@@ -135,7 +139,8 @@ def switching_cost(labels: Labels, paths: Paths, spell: NDArray[np.int64]) -> Va
     nats = np.zeros(len(labels) + 1)
     nats[after] = np.log(np.bincount(source)[source] / size[flow])
     steps = paths.follows.astype(int) + np.append(paths.follows[1:], False)
-    return np.bincount(spell[paths.period], (nats[:-1] + nats[1:]) / steps.clip(1), spell[-1] + 1)
+    shared = (nats[:-1] + nats[1:]) / steps.clip(1)
+    return np.bincount(spell[paths.period], shared, spell[-1] + 1).astype(np.float64)
 
 
 def link_worth(measures: Measures, earned: Values) -> Values:
@@ -149,7 +154,7 @@ def link_worth(measures: Measures, earned: Values) -> Values:
 def undivided(
     labels: Labels, network: Network, paths: Paths, spell: NDArray[np.int64]
 ) -> NDArray[np.bool_]:
-    """Whether one community has nearly all of each spell's links, as when the fit saw only noise."""
+    """Whether one community has nearly all of each spell's links, as after a fit to noise."""
     table = sparse.csr_array(
         (network.strength, (spell[paths.period], labels)), (spell[-1] + 1, labels.max() + 1)
     )
@@ -162,16 +167,6 @@ def lasting_union(blank: NDArray[np.bool_], contrast: Contrast) -> NDArray[np.bo
     Communities that blur and come back have met with noise. If they do not, they may have merged,
     and the more there are, the longer it takes to believe that.
     """
-    least = max(round(1 / max(_chance(contrast), 1e-9)), 2)
+    least = max(round(1 / max(chance_inside(contrast), 1e-9)), 2)
     runs = np.minimum.accumulate(blank), np.minimum.accumulate(blank[::-1])[::-1]
     return np.logical_or(*(run & (run.sum() >= least) for run in runs))
-
-
-def _chance(contrast: Contrast) -> float:
-    return float(np.average(contrast.expected, weights=contrast.count + 1e-9))
-
-
-def rates_of(worth: Values | float, contrast: Contrast) -> tuple[Values, Values]:
-    """The rates inside and between whose ratio has this log, and whose mean is 1."""
-    between = 1 / (1 + _chance(contrast) * np.expm1(worth))
-    return between * np.exp(worth), between

@@ -7,6 +7,9 @@ The candidates are the labels that the stretch's neighbours hold. In place of al
 other label is let in with a small chance q, and surely if the path holds it. Given that draw, a
 path weighs 1 / q more for each such label that it uses. The filter grants this on every entry to
 the label, and a Metropolis test takes back the repeats.
+
+As in `moves.sweep`, a unit is visited as often as its label is in doubt. So most of a long path is
+left alone, and the stretches around its switches are redrawn.
 """
 
 import math
@@ -40,11 +43,9 @@ class Sweeper(NamedTuple):
     """Which paths a sweep visits, what it found there, and its scratch space."""
 
     frequency: NDArray[np.float32]
-    """The share of sweeps that visit each node."""
-    doubt: NDArray[np.float32]
-    """The chance, at its last visit, of other labels than those that it drew."""
-    entropy: NDArray[np.float64]
-    """Less the log chance of those labels and of their steps' kinds."""
+    """The share of sweeps that visit each unit."""
+    rivals: NDArray[np.float32]
+    """The odds against its label and the kind of its next step, given the later labels."""
     candidates: int
     odds: NDArray[np.float64]
     """A row of candidates for each unit of the stretch, end to end."""
@@ -52,26 +53,46 @@ class Sweeper(NamedTuple):
     """Each candidate's 1 / q."""
     drawn: NDArray[np.uint16]
     """Rows: each unit's proposed label, and the kind of the step into it."""
+    doubt: NDArray[np.float64]
+    """About the chance of any other label than that one."""
 
 
 @inlined
-def sweep(network: Network, state: State, paths: Paths, motion: Motion, sweeper: Sweeper) -> None:
+def sweep(
+    network: Network, state: State, paths: Paths, motion: Motion, sweeper: Sweeper, least: float
+) -> None:
+    """Redraw the stretches that are due. If `least` is positive, adapt frequencies down to it."""
     every = state.prior[0].matrix or state.summary[0].top <= sweeper.candidates
     for node in range(len(paths.start) - 1):
-        if uniform(state.stream) < sweeper.frequency[node]:
-            first, end = paths.start[node], paths.start[node + 1]
-            sweeper.doubt[node] = sweeper.entropy[node] = 0.0
-            while first < end:
-                count, last = 0, end if every else first
-                most = sweeper.candidates * (1.0 + uniform(state.stream))
-                while last < end and count < most:
-                    count = count_links(network, state, last, count)
-                    last += 1
-                for block in range(state.summary[0].top * every):
-                    if state.shares[0, block]:
-                        count = enlist(state, count, block)
-                _update(network, state, paths, motion, sweeper, first, last, count, every)
-                first = last
+        # One level for the whole path makes the units that are due lie together.
+        first, end, level = paths.start[node], paths.start[node + 1], uniform(state.stream)
+        while first < end:
+            if not _is_due(paths, sweeper, first, end, level):
+                first += 1
+                continue
+            count, last, most = 0, first, sweeper.candidates * (1.0 + uniform(state.stream))
+            while last < end and count < most and _is_due(paths, sweeper, last, end, level):
+                count = 0 if every else count_links(network, state, last, count)
+                last += 1
+            for block in range(state.summary[0].top * every):
+                if state.shares[0, block]:
+                    count = enlist(state, count, block)
+            _update(network, state, paths, motion, sweeper, first, last, count, every)
+            for unit in range(first, last if least else first):
+                wanted = min(4.0 * sweeper.doubt[unit - first], 1.0)
+                sweeper.frequency[unit] = max(wanted, 0.5 * sweeper.frequency[unit], least)
+            first = last
+
+
+@inlined
+def _is_due(paths: Paths, sweeper: Sweeper, unit: int, end: int, level: float) -> bool:
+    """A unit goes with those next to it in its path, so that a switch can change its date."""
+    before, after = (
+        np.uint64(unit - paths.follows[np.uint64(unit)]),
+        np.uint64(min(unit + 1, end - 1)),
+    )
+    frequency = sweeper.frequency
+    return max(frequency[before], frequency[np.uint64(unit)], frequency[after]) > level
 
 
 @inlined
@@ -112,7 +133,7 @@ def _update(
         count_step(state, paths, motion, unit, -1)
     _weigh(network, state, sweeper.odds, low, first, last, high, count)
     _filter(state, paths, motion, sweeper, low, high, count, low == first)
-    _draw_back(state, paths, motion, sweeper, low, high, count)
+    _draw_back(state, paths, motion, sweeper, low, first, last, high, count)
     ratio = 1.0
     for position in range(sure, count):
         a, old, new = state.listed[position], 0, 0
@@ -214,13 +235,14 @@ def _draw_back(
     motion: Motion,
     sweeper: Sweeper,
     low: int,
+    first: int,
+    last: int,
     high: int,
     count: int,
 ) -> None:
     """Draw the stretch from its end into `drawn`, and note how sure it was."""
     odds, listed, weights = sweeper.odds, state.listed, state.score
-    drift, node, width = motion.tally[0].drift_chance, paths.node[low], np.uint64(count)
-    later, label_chance, chance = -1, 1.0, 1.0
+    drift, width, later, doubt = motion.tally[0].drift_chance, np.uint64(count), -1, 0.0
     for unit in range(high - 1, low - 1, -1):
         row, kept, drifts, joins, t = np.uint64(unit - low) * width, 0.0, 1.0, 0.0, 0
         if later >= 0:
@@ -228,11 +250,12 @@ def _draw_back(
             kept = (1.0 - drift) * odds[row + np.uint64(later)] * (1.0 - _leaves(motion, t, b))
             drifts = boost * drift * state.shares[0, b]
             joins = boost * (1.0 - drift) * _draws(state, motion, t, b) / (motion.movers[t] + 1.0)
-        total = kept
+        total, filtered = kept, 0.0
         for position in range(width):
             entering = drifts + joins * _leaves(motion, t, listed[position])
             weights[1, position] = odds[row + position] * entering
             total += weights[1, position]
+            filtered += odds[row + position]
         point, chosen, kind, weight = uniform(state.stream) * total - kept, later, STAY, kept
         if point >= 0.0:
             for index in range(count):
@@ -242,12 +265,14 @@ def _draw_back(
             kind, weight = DRIFT, odds[row + np.uint64(chosen)] * drifts
             if later >= 0 and -point > weight:
                 kind, weight = EVENT, weights[1, chosen] - weight
-        label_chance *= (weights[1, chosen] + kept * (chosen == later)) / total
-        chance *= weight / total
-        if chance < 1e-100 or unit == low:
-            sweeper.entropy[node] -= math.log(chance + 1e-300)
-            chance = 1.0
+        if first <= unit < last:
+            # Had the next label been another, this one would follow it or else pay for a switch.
+            own = odds[row + np.uint64(chosen)]
+            others = max(filtered - own, 0.0)
+            doubt *= others / (others + own * drift * state.shares[0, listed[chosen]] + 1e-300)
+            doubt = 1.0 - (1.0 - doubt) * (weights[1, chosen] + kept * (chosen == later)) / total
+            sweeper.doubt[unit - first] = max(doubt, 1.0 * (listed[chosen] != state.labels[unit]))
+            sweeper.rivals[unit] = min(max(total / weight - 1.0, 0.0), 1e30)
         sweeper.drawn[0, unit - low], sweeper.drawn[1, unit - low + 1] = listed[chosen], kind
         later = chosen
     sweeper.drawn[1, 0] = FIRST
-    sweeper.doubt[node] += (1.0 - sweeper.doubt[node]) * (1.0 - label_chance)

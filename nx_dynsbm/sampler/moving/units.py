@@ -131,6 +131,12 @@ def flows(labels: Labels, paths: Paths, after: NDArray[np.int64]) -> list[NDArra
     return found
 
 
+def switched_together(labels: Labels, paths: Paths) -> NDArray[np.int64]:
+    """The switches that belong to a notable group on either side."""
+    after = switched(labels, paths)
+    return after[np.maximum(*flows(labels, paths, after)) >= 0]
+
+
 def _periods(stack: LayerStack) -> NDArray[np.int64]:
     """The period of each snapshot. One without links joins the period before it."""
     n, (layer, source, target, _) = len(stack.nodes), stack.edges()

@@ -15,7 +15,7 @@ from .regroup import pooled, width
 from .units import NOTABLE, Paths, carried, stay_numbers
 
 LEAST_DEGREE = 3.0
-"""A window that gives its nodes fewer links shows little but its own tree-like pieces."""
+"""A window that gives its nodes fewer neighbours shows little but its own tree-like pieces."""
 
 GROWTH, SCALES = 3, 3
 """So many lengths of window are tried, each this multiple of the last. Sweeps bridge the gaps."""
@@ -35,10 +35,12 @@ class Windows(NamedTuple):
 
 def window_lengths(context: Context, paths: Paths) -> list[int]:
     """The lengths worth trying, in periods."""
-    lengths, length = [], 1
+    lengths: list[int] = []
+    length = 1
     while 2 * length <= paths.n_periods and len(lengths) < SCALES:
-        nodes = stay_numbers(paths.period // length, paths)[-1] + 1
-        if len(context.network.weights) >= LEAST_DEGREE * nodes:
+        groups = stay_numbers(paths.period // length, paths)
+        network = pooled(context.network, groups) if length > 1 else context.network
+        if len(network.weights) >= LEAST_DEGREE * len(network.strength):
             lengths.append(length)
         length *= GROWTH
     return lengths
@@ -83,13 +85,15 @@ def stitch(windows: Windows, paths: Paths, limit: int, reference: Labels | None 
     order = paths.by_period[community[paths.by_period] >= 0]
     labels = np.full(len(window), -1)
     last, former = np.full((2, len(paths.start) - 1), -1)
+    # A node votes with its first unit in each window, or else with all.
+    votes = (np.diff(stay_numbers(window, paths), prepend=-1) > 0) | (reference is not None)
     fresh = 0 if reference is None else int(reference.max()) + 1
     for units in np.split(order, offsets(window[order], int(window.max()) + 1)[1:-1]):
         if not len(units):
             continue
         nodes, own = paths.node[units], np.unique(community[units], return_inverse=True)[1]
         claims = [last[nodes] if reference is None else reference[units], former[nodes]]
-        name, nearest = _match(own, claims)
+        name, nearest = _match(own, claims, votes[units])
         for each in np.flatnonzero(name < 0):
             if fresh < limit:
                 name[each], fresh = fresh, fresh + 1
@@ -102,14 +106,16 @@ def stitch(windows: Windows, paths: Paths, limit: int, reference: Labels | None 
     return compact(carried(labels, paths).clip(0))
 
 
-def _match(own: NDArray[np.intp], claims: list[Labels]) -> tuple[NDArray[np.int64], ...]:
+def _match(
+    own: NDArray[np.intp], claims: list[Labels], votes: NDArray[np.bool_]
+) -> tuple[NDArray[np.int64], ...]:
     """Match communities to ids one to one, by each kind of claim in turn and the largest first.
 
     Also return the id that each overlaps most.
     """
     name, nearest, taken = np.full(own.max() + 1, -1), np.zeros(own.max() + 1, np.int64), set()
     for rank, ids in enumerate(claims):
-        known = (ids >= 0) & (name[own] < 0)
+        known = votes & (ids >= 0) & (name[own] < 0)
         if not known.any():
             continue
         pairs, overlap = np.unique(pack(own[known], ids[known]), return_counts=True)
@@ -118,7 +124,7 @@ def _match(own: NDArray[np.intp], claims: list[Labels]) -> tuple[NDArray[np.int6
         if not rank:
             nearest[who[::-1]] = which[::-1]
         # Newcomers weigh against an old id only if it has lapsed.
-        size = np.bincount(own if rank else own[known])[who]
+        size = np.bincount(own[votes if rank else known])[who]
         notable = overlap[order] >= (1 + rank) * NOTABLE * size
         for community, wanted in zip(who[notable].tolist(), which[notable].tolist(), strict=True):
             if name[community] < 0 and wanted not in taken:

@@ -62,7 +62,7 @@ def find_starts(
             starts += workers.run(attempt, [(pilot.method, rng) for rng in rngs[first:][:chains]])
             # If three searches found one partition, further ones would too.
             witnesses = [*starts, pilot.best][: max(len(starts), 3)]
-            if len(witnesses) > 2 and all(_same_mode(witnesses[0], each) for each in witnesses[1:]):
+            if len(witnesses) > 2 and all(same_mode(witnesses[0], each) for each in witnesses[1:]):
                 break
         best = max(starts, key=lambda start: start.evidence)
         starts = [start for start in starts if not trails(start, best)]
@@ -75,7 +75,7 @@ def trails(start: Start, best: Start) -> bool:
     return gap > 0 and bool(gap > SPREAD * np.sqrt(_disputed(start.labels, best.labels)))
 
 
-def _same_mode(one: Start, other: Start) -> bool:
+def same_mode(one: Start, other: Start) -> bool:
     """Whether they differ by no more than two draws from one mode would, and a hundredth."""
     doubt = sum((each.rivals / (1 + each.rivals)).sum() for each in (one, other))
     return bool(_disputed(one.labels, other.labels) <= doubt + len(one.labels) / 100)

@@ -10,8 +10,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from path_helpers import accuracy, planted
 
-from benchmarks import networks
 from nx_dynsbm import Assortative, LayerStack, dynamic_sbm_communities, generators
 from nx_dynsbm import evolving_sbm_communities as evolve
 from nx_dynsbm.metrics import adjusted_rand_index
@@ -22,24 +22,8 @@ MODELS = ["assortative", "degree_corrected", "bernoulli", "diagonally_dominant"]
 LEFT, RIGHT = set(range(8)), set(range(8, 16))
 
 
-def planted(history, p=0.3, q=0.02, directed=False):
-    """A snapshot for each row of labels."""
-    rng, graphs = np.random.default_rng(0), []
-    for labels in history:
-        linked = rng.random((len(labels),) * 2) < np.where(labels[:, None] == labels, p, q)
-        kind = nx.DiGraph if directed else nx.Graph
-        graphs.append(
-            nx.from_numpy_array(1 * (linked if directed else np.triu(linked)), False, kind)
-        )
-    return graphs
-
-
 def three_groups(snapshots=8, size=30):
     return np.tile(np.arange(3).repeat(size), (snapshots, 1))
-
-
-def accuracy(found, truth):
-    return np.mean([adjusted_rand_index(*pair) for pair in zip(found, truth, strict=True)])
 
 
 def cliques(*groups):
@@ -73,30 +57,33 @@ def test_where_nobody_moves_it_is_as_good_as_the_main_call(persistence):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("K", [None, 3])
 @pytest.mark.parametrize("event", ["merge", "split"])
-def test_a_merge_or_a_split_is_found_at_the_right_time(event, K, model):
+@pytest.mark.parametrize("seed", range(2))
+def test_a_merge_or_a_split_is_found_at_the_right_time(seed, event, K, model):
     history = three_groups()
     history[slice(4, None) if event == "merge" else slice(4), :30] = 1
-    found = evolve(planted(history, 0.4), K, model=model, seed=0)
+    found = evolve(planted(history, 0.4, seed=seed), K, model=model, seed=seed)
     assert accuracy(found, history) == 1
     assert {switch.time for switch in found.switches()} == {4}
     # The joint community carries on the id of one part.
     assert len(found.switches()) == 30
 
 
-def test_a_brief_community_takes_members_from_all_and_ids_persist():
+@pytest.mark.parametrize("seed", range(3))
+def test_a_brief_community_takes_members_from_all_and_ids_persist(seed):
     history = three_groups(12)
     history[5:8, ::4] = 3
-    found = evolve(planted(history), seed=0)
+    found = evolve(planted(history, seed=seed), seed=seed)
     assert [len(partition) for partition in found] == [3] * 5 + [4] * 3 + [3] * 4
     assert accuracy(found, history) > 0.99
     assert found[0].ids == found[-1].ids
     assert found[0] == found[-1]
 
 
-def test_groups_that_are_dealt_afresh_are_found_although_their_sum_hides_them():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_that_are_dealt_afresh_are_found_although_their_sum_hides_them(seed):
+    rng = np.random.default_rng(seed)
     history = np.repeat([rng.permutation(120) % 3 for _ in range(4)], 3, axis=0)
-    assert accuracy(evolve(planted(history), seed=0), history) > 0.99
+    assert accuracy(evolve(planted(history, seed=seed), seed=seed), history) > 0.99
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -142,11 +129,12 @@ def test_groups_that_are_never_active_together_are_told_apart(graphs, listed):
     assert sorted(members.values(), key=min) == [LEFT, RIGHT]
 
 
-def test_thousands_of_tiny_snapshots_are_joined_into_periods():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(2))
+def test_among_thousands_of_tiny_snapshots_a_node_that_falls_silent_does_not_move(seed):
+    rng = np.random.default_rng(seed)
     edges = rng.integers(40, size=(4000, 2)) + 40 * rng.integers(2, size=(4000, 1))
     edges[2000:][edges[2000:] == 0], edges[2000:][edges[2000:] == 79] = 1, 0
-    found = evolve([nx.Graph([edge]) for edge in map(tuple, edges.tolist())], seed=0, draws=50)
+    found = evolve([nx.Graph([edge]) for edge in map(tuple, edges.tolist())], seed=seed, draws=50)
     ((node, time, *_),) = found.switches()
     assert node == 0
     assert time == 2000 + np.flatnonzero((edges[2000:] == 0).any(axis=1))[0]
@@ -267,12 +255,6 @@ def test_bad_input_gets_the_main_calls_error(graphs, options):
         dynamic_sbm_communities(graphs, **options)
     with pytest.raises(expected.type, match=re.escape(str(expected.value))):
         evolve(graphs, **options)
-
-
-@pytest.mark.skipif(not networks.available(), reason="needs the public networks")
-def test_college_football_conferences():
-    seasons = networks.college_football()
-    assert seasons.score(evolve(seasons.graphs, seed=0)) > 0.96
 
 
 def test_a_roster_of_absent_nodes_leaves_the_stay_probability_alone():

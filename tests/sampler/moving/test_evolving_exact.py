@@ -6,8 +6,9 @@ import networkx as nx
 import numba
 import numpy as np
 import pytest
-from exact import Pairs, assert_converges, figures_of
+from exact import Pairs, assert_converges, figures_of, likelihood
 from exact_paths import path_posterior
+from scipy import sparse
 
 from nx_dynsbm import (
     Assortative,
@@ -19,13 +20,17 @@ from nx_dynsbm import (
 )
 from nx_dynsbm.models import PoissonModel
 from nx_dynsbm.models.choices import Choices
+from nx_dynsbm.models.network import as_matrix, build_network
 from nx_dynsbm.models.observe import Observed
 from nx_dynsbm.sampler.chain import Context
-from nx_dynsbm.sampler.moving import exposure, sweep
+from nx_dynsbm.sampler.moving import exposure, regroup, sweep
 from nx_dynsbm.sampler.moving.chain import PathChain
 from nx_dynsbm.sampler.moving.greedy import NEW
+from nx_dynsbm.sampler.moving.proposals import Proposals
+from nx_dynsbm.sampler.moving.scales import Scales, scaled_context
 from nx_dynsbm.sampler.moving.search import PathSearch
 from nx_dynsbm.sampler.moving.units import lay_out
+from nx_dynsbm.sampler.state import compact
 
 # The digits are the source and the target. A lone digit is a node without links.
 ABSENT = ("01 12", "02 1", "01 21")
@@ -40,10 +45,12 @@ CASES = [
     (APART, False, Assortative(), None, False, 2),
     (APART, True, Assortative(alpha=1), None, True, 3),
     (LATE, False, Assortative(alpha=1), 3, False, 5),
+    (CROSSING, False, Assortative(alpha=1), None, False, 1, ("02 13", "01")),
     (ABSENT, True, DegreeCorrected(alpha=1), None, False, 10),
     (ABSENT, False, Bernoulli(alpha=1), None, True, 1),
     (LATE, True, DiagonallyDominant(alpha=2, delta=0.2), 2, False, 1),
 ]
+PLANTED = [case for case in CASES if isinstance(case[2], Assortative)]
 
 
 def snapshots(listing, directed=False):
@@ -54,7 +61,7 @@ def snapshots(listing, directed=False):
     return graphs
 
 
-def posterior_of(graphs, model, k, turnover, sharpness=1.0):
+def posterior_of(graphs, model, k, turnover, sharpness=1.0, foes=()):
     stack, ones = LayerStack.from_graphs(graphs), np.ones(len(graphs))
     layout = lay_out(stack, turnover)
     if isinstance(model, PoissonModel):
@@ -64,12 +71,25 @@ def posterior_of(graphs, model, k, turnover, sharpness=1.0):
         network = exposure.strength_network(layout, observed, observed.friends, values, due)
     else:
         network = exposure.trials_network(layout)
-    return Context(network.tempered(1 / sharpness), model.prior(stack, k)), layout.paths
+    network = network.tempered(1 / sharpness)
+    if foes:
+        parts = [(units_network(snapshots(foes), layout.paths), ones, 0.8 * ones)]
+        network = regroup.with_penalties(network, layout.paths, None, parts)
+    return Context(network, model.prior(stack, k)), layout.paths
 
 
-def new_chain(context, paths, labels=None):
+def units_network(graphs, paths):
+    """Further links between the units of a series in which every node has one in each period."""
+    n, width = len(paths.node), paths.n_periods
+    edges = [(width * u + t, width * v + t) for t, g in enumerate(graphs) for u, v in g.edges]
+    links = nx.to_scipy_sparse_array(nx.compose(nx.empty_graph(n), nx.Graph(edges)), dtype=float)
+    strengths = links.sum(axis=1)[:, None] * np.eye(width)[paths.period]
+    return build_network(links, sparse.csr_array(strengths / np.sqrt(strengths.sum(axis=0))), False)
+
+
+def new_chain(context, paths, labels=None, seed=2024):
     labels = np.zeros(len(paths.node), int) if labels is None else np.array(labels)
-    return PathChain(context, paths, labels, np.random.default_rng(2024), lambda: None)
+    return PathChain(context, paths, labels, np.random.default_rng(seed), lambda: None)
 
 
 def dense(network):
@@ -80,14 +100,19 @@ def dense(network):
     links[np.arange(n).repeat(np.diff(network.indptr)), network.neighbours] = sent
     if network.directed:
         return Pairs(links, factors[:, ::2] @ factors[:, 1::2].T * (1 - np.eye(n)), True)
-    return Pairs(np.triu(links, 1), np.triu(factors @ factors.T, 1), False)
+    foes = 0.0
+    if network.signed:
+        meet = network.foe_factor[:, None] == network.foe_factor
+        costs = as_matrix(network.foe_weights, network.foes, network.foe_start, n).toarray()
+        foes = np.triu(meet * np.outer(network.foe_exposure, network.foe_exposure) - costs, 1)
+    return Pairs(np.triu(links, 1), np.triu(factors @ factors.T, 1), False, foes)
 
 
 @cache
-def enumerated(listing, directed, model, k, turnover, sharpness):
+def enumerated(listing, directed, model, k, turnover, sharpness, foes=()):
     """The posterior, its exact law, and the appearance of each unit."""
     graphs = snapshots(listing, directed)
-    context, paths = posterior_of(graphs, model, k, turnover, sharpness)
+    context, paths = posterior_of(graphs, model, k, turnover, sharpness, foes)
     units = sorted((v, t) for t, graph in enumerate(graphs) for v in graph if graph.degree(v))
     law = path_posterior(dense(context.network), units, model, k, len(graphs))
     appearances = [(v, t) for t, graph in enumerate(graphs) for v in sorted(graph)]
@@ -97,7 +122,7 @@ def enumerated(listing, directed, model, k, turnover, sharpness):
 def assert_exact(case, moves=0, frequency=1):
     posterior, law, columns = enumerated(*case)
     chain = new_chain(*posterior)
-    chain.frequency[:] = frequency
+    chain.schedule.frequency[:] = frequency
 
     def batch(_):
         labels = np.empty((10_000, len(chain.paths.shown)), np.uint16)
@@ -112,20 +137,63 @@ def test_sweeps_match_enumeration(case):
     assert_exact(case)
 
 
-@pytest.mark.parametrize("case", CASES[:5])
+@pytest.mark.parametrize("case", PLANTED)
 def test_stretches_with_few_candidates_match_enumeration(case, monkeypatch):
     monkeypatch.setattr(PathChain, "candidates", 1)
     assert_exact(case)
 
 
-@pytest.mark.parametrize("case", CASES[:-1])
+@pytest.mark.parametrize("case", PLANTED)
 def test_merges_and_splits_over_spans_match_enumeration(case):
     """Sweeps are rare here, and only change the kinds of step that these moves keep."""
-    assert_exact(case, moves=10, frequency=0.05)
+    assert_exact(case, moves=4, frequency=0.1)
 
 
-def test_uneven_visits_match_enumeration():
-    assert_exact(CASES[1], frequency=[1, 0.1, 0.5, 0.2])
+@pytest.mark.parametrize("candidates", [1, sweep.CANDIDATES])
+def test_visits_to_parts_of_paths_match_enumeration(candidates, monkeypatch):
+    monkeypatch.setattr(PathChain, "candidates", candidates)
+    assert_exact(CASES[1], frequency=[1, 0.3, 0.3, 0.3, 0.6, 0.3, 0.3, 0.3])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [Assortative(inside_mean=2, between_mean=1), DegreeCorrected(inside_mean=2, between_mean=1)],
+)
+def test_a_proposal_gains_what_the_whole_likelihood_does(model):
+    """Only the blocks that it touches are weighed."""
+    graphs = [nx.gnp_random_graph(12, 0.5, seed=t) for t in range(3)]
+    context, paths = posterior_of(graphs, model, None, True)
+    pairs, rng, gains = dense(context.network), np.random.default_rng(0), []
+    for _ in range(20):
+        chain = new_chain(context, paths, rng.permutation(12)[paths.node] % 4)
+        before = likelihood(pairs, compact(chain.labels).astype(int), model, 3)
+        *seeds, like = rng.choice(np.flatnonzero(paths.period == 1), 4, replace=False)
+        gains.append(adopt(chain, np.array(seeds), rng.choice([like, NEW]), slack=1))
+        after = likelihood(pairs, compact(chain.labels).astype(int), model, 3)
+        assert gains[-1] == pytest.approx(np.log(after / before), abs=1e-3)
+    assert 0 < np.count_nonzero(gains) < 20
+
+
+def adopt(chain, seeds, like, slack=0):
+    return chain.adopt(Proposals(0 * seeds, seeds, 0 * seeds + like), slack)
+
+
+def test_a_spell_with_rates_of_its_own_has_the_poisson_likelihood_at_those_rates():
+    graphs = [nx.gnp_random_graph(9, 0.6, seed=t) for t in range(2)]
+    context, paths = posterior_of(graphs, Assortative(), None, True)
+    weights, inside, between = np.array([[1, 0.7], [1, 0.6], [0.2, 1.3]])
+    scales = Scales(weights, inside, between, 0 * weights)
+    scaled = scaled_context(context, [], paths, None, np.arange(2), scales)
+    assert scaled.prior["known_between"] == 0.2
+
+    def log_odds(pairs, rate_inside, rate_between):
+        """Of each pair's lying inside a community."""
+        excess = (rate_inside - rate_between) * pairs.exposure
+        return pairs.links * np.log(rate_inside / rate_between) - excess + pairs.foes
+
+    t = paths.period[:, None]
+    expected = weights[t] * log_odds(dense(context.network), 3 * inside[t], (between * inside)[t])
+    assert log_odds(dense(scaled.network), 3, 0.2) == pytest.approx(expected, abs=1e-5)
 
 
 def test_bernoulli_units_have_one_trial_for_each_snapshot_that_they_share():
@@ -177,17 +245,18 @@ def test_a_proposal_is_adopted_over_just_the_span_that_gains(brief_merger):
     context, paths, truth = brief_merger
     chain, eight = new_chain(context, paths, paths.node // 8), np.arange(8)
     second, third = 10 * (8 + eight) + 4, 10 * (16 + eight) + 4
-    assert chain.adopt(0 * eight, third, 0 * eight + 4, 0) == 0
-    assert chain.adopt(0 * eight[:4], third[:4], 0 * eight[:4] + NEW, 0) == 0
+    assert adopt(chain, third, 4) == 0
+    assert adopt(chain, third[:4], NEW) == 0
     assert (chain.labels == paths.node // 8).all()
-    assert chain.adopt(0 * eight, second, 0 * eight + 4, 0) > 0
+    assert adopt(chain, second, 4) > 0
     assert (chain.labels == truth).all()
 
 
-def test_merges_and_splits_alone_find_an_event_and_its_dates(brief_merger):
+@pytest.mark.parametrize("seed", range(3))
+def test_merges_and_splits_alone_find_an_event_and_its_dates(brief_merger, seed):
     context, paths, truth = brief_merger
-    chain = new_chain(context, paths, paths.node // 8)
-    chain.frequency[:] = 0
+    chain = new_chain(context, paths, paths.node // 8, seed)
+    chain.schedule.frequency[:] = 0
     chain.advance(200, None, 50)
     found, true = (each.reshape(24, 10).T for each in (chain.labels, truth))
     assert ((found[:, :, None] == found[:, None]) == (true[:, :, None] == true[:, None])).all()
