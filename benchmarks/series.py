@@ -1,7 +1,5 @@
-"""Public networks whose groups change, with weights where they have them, and a Leiden for each
-snapshot to compare with."""
+"""Public networks whose groups change, with weights where they have them."""
 
-import random
 from collections import defaultdict
 
 import networkx as nx
@@ -20,22 +18,3 @@ def load(name):
         if row["label"] and row["node"] in graphs.get(int(row["time"]), ()):
             labels[int(row["time"])][row["node"]] = row["label"]
     return Seasons(dict(sorted(graphs.items())), dict(sorted(labels.items())))
-
-
-def leiden_by_snapshot(data):
-    """As the functions of `methods`: igraph's Leiden on each snapshot alone."""
-    import igraph
-
-    graphs = data.form("networkx")
-    graphs = graphs.values() if isinstance(graphs, dict) else graphs
-    layers = [igraph.Graph.from_networkx(G) for G in graphs]
-
-    def partition(g):
-        found = g.community_leiden("modularity", weights="weight" if g.is_weighted() else None)
-        return dict(zip(g.vs["_nx_name"], found.membership, strict=True))
-
-    def run(seed):
-        random.seed(seed)  # igraph draws from Python's global generator.
-        return [partition(g) for g in layers]
-
-    return run
