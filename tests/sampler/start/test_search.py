@@ -42,9 +42,10 @@ def test_so_do_the_exact_moves(model, K, request):
             "alpha is 100 K, so only a merge and a split at once can help, and they seldom meet"
         )
         request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
-    graphs, truth = four_groups(1)
-    found = fit(graphs, K, model=model, init=dict(enumerate(STUCK)), warmup=0, draws=1000, seed=1)
-    assert adjusted_rand_index(found, truth) == 1
+    for seed in range(4):
+        (graphs, truth), init = four_groups(seed), dict(enumerate(STUCK))
+        found = fit(graphs, K, model=model, init=init, warmup=0, draws=1000, seed=seed)
+        assert adjusted_rand_index(found, truth) == 1
 
 
 @pytest.mark.parametrize(
