@@ -8,7 +8,7 @@ import numpy as np
 from ..chain import Context
 from ..workers import Monitor, Workers
 from .search import Pause, Search, Start
-from .spectral import WIDEST, Embedding, embed
+from .spectral import WIDEST, WIDTH, Embedding, embed
 
 Method = Callable[[Search, np.random.Generator, Pause], Start]
 
@@ -109,8 +109,8 @@ class Pilot:
 
 
 def _many_and_sure(start: Start) -> bool:
-    """Whether eigenvectors could not show so many communities, and noise could not feign them."""
-    return start.count > WIDEST and start.slack < CRITICAL
+    """Whether eigenvectors could not divide so many communities, and noise could not feign them."""
+    return start.count > WIDTH / 2 and start.slack < CRITICAL * min(start.count / WIDEST, 1)
 
 
 def from_single_nodes(
