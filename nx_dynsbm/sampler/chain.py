@@ -21,8 +21,8 @@ CALL_WORK = 10_000_000
 SPARE_BLOCKS = 24
 """Room for K to grow, so that the state seldom has to be rebuilt."""
 
-LEAST_FREQUENCY, SMALL = 1 / 16, 2000
-"""The surest node is visited in this share of the sweeps, which is still a few times in each run.
+LEAST_FREQUENCY, SMALL = 1 / 32, 2000
+"""The surest node is visited in this share of the sweeps, which is still twice in each run.
 A network of less than `SMALL` size gains nothing by skipping any."""
 
 SCANS = 1

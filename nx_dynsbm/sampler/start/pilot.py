@@ -47,8 +47,11 @@ class Pilot:
             self._try(from_single_nodes, *others)
             self.rough = _many_and_sure(self.best)
         if not (few or self.rough or self._from_spectrum in self._found):
-            self._try(*[from_one_community] * (not k))
-            if self.best.count <= WIDEST or self._clear:
+            if self._clear:
+                del self._found[from_single_nodes]  # It was left unfinished.
+            elif not k:
+                self._try(from_one_community)
+            if self._clear or self.best.count <= WIDEST:
                 self._try(self._from_spectrum)
         self._trust_the_spectrum()
         faint = not k and self.best.slack > FAINT and self.best.count <= WIDEST
