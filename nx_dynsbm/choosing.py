@@ -123,7 +123,7 @@ class Chooser:
             trial = self._try(choices)
             choices = self._revise(trial, with_power=self.dense)
 
-        same = all(map(np.array_equal, choices, trial.choices))
+        same = choices.as_settings() == trial.choices.as_settings()
         network = trial.network if same else self.observed.network(choices)
         width, dispersion = self._dispersion(network, trial.fit.labels)
         network, pilot = network.tempered(dispersion), trial.pilot
@@ -229,7 +229,7 @@ class Chooser:
         return bool(trial.fit.hidden is None and same_signs and shift <= 0.25 * new @ self.edges)
 
     def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
-        """How much wider the noise's spectrum is than independent pairs give, and the dispersion."""
+        """How much wider the noise's spectrum is than independent pairs', and the dispersion."""
         if self.model.dispersion:
             return 1.0, self.model.dispersion
         pairs = block_pairs(network, labels, self.prior)

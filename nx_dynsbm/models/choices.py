@@ -32,5 +32,7 @@ class Choices(NamedTuple):
     def from_settings(cls, chosen: dict[str, Any]) -> "Choices":
         """Undo `as_settings`. A value that an earlier release did not choose takes its default."""
         known = {name: chosen[name] for name in cls._fields if name in chosen}
-        arrays = {name: np.array(v, np.float64) for name, v in known.items() if type(v) is list}
+        arrays: Any = {
+            name: np.array(v, np.float64) for name, v in known.items() if type(v) is list
+        }
         return cls(**known | arrays)

@@ -41,7 +41,7 @@ class Contrast(NamedTuple):
     """The share that lies inside communities."""
     expected: Values
     """The share that the layer's own strengths predict."""
-    count: Values
+    count: Values  # type: ignore[assignment]
     """The number of equal, independent links that it is worth."""
 
 
@@ -96,16 +96,16 @@ def layer_units(stack: LayerStack) -> Values:
 
 
 def absence(ties: Ties) -> float:
-    """The share of nodes' expected links that falls in snapshots where they have none, less chance."""
+    """The share of nodes' expected links that falls in snapshots without any, less chance."""
     volume = np.bincount(ties.layer, minlength=ties.layers) / max(len(ties.layer), 1)
     if np.count_nonzero(volume) < 2:
         return 0.0
-    stride, degree = 1 + ties.n * ties.layers // (10 * SAMPLE), 0
+    stride = 1 + ties.n * ties.layers // (10 * SAMPLE)
+    degrees = np.zeros((-(-ties.n // stride), ties.layers))
     for end in ties.ends:
         edges = np.flatnonzero(end % stride == 0)
         cells = end[edges] // stride * ties.layers + ties.layer[edges]
-        degree = degree + np.bincount(cells, minlength=-(-ties.n // stride) * ties.layers)
-    degrees = np.reshape(degree, (-1, ties.layers))
+        degrees += np.bincount(cells, minlength=degrees.size).reshape(degrees.shape)
     expected = np.outer(degrees.sum(axis=1), volume)
     return float((expected * ((degrees == 0) - np.exp(-expected))).sum() / max(degrees.sum(), 1))
 
@@ -113,7 +113,7 @@ def absence(ties: Ties) -> float:
 def layer_contrast(observed: Observed, ties: Ties, fit: FirstFit) -> Contrast:
     """Hold out a sample of each layer's edges."""
     counts = np.bincount(ties.layer, minlength=ties.layers)
-    taken = np.minimum(counts, max(2 * SAMPLE // max(np.count_nonzero(counts), 1), 200))
+    taken = np.minimum(counts, max(2 * SAMPLE // max(int(np.count_nonzero(counts)), 1), 200))
     layer = np.arange(ties.layers).repeat(taken)
     rank = np.arange(len(layer)) - (taken.cumsum() - taken)[layer]
     edges = (counts.cumsum() - counts)[layer] + rank * counts[layer] // taken[layer]

@@ -59,7 +59,8 @@ class Ties:
 
     def strength(self, values: Values) -> Values:
         """Each node's sum of these values of its pairs."""
-        return np.bincount(self.source, values, self.n) + np.bincount(self.target, values, self.n)
+        sent, received = (np.bincount(end, values, self.n) for end in (self.source, self.target))
+        return np.add(sent, received, dtype=np.float64)
 
     def by_edge(self, choices: Choices, layer_weights: Values) -> Values:
         """Each edge's share of its pair's damped weight, times its layer's weight."""

@@ -16,7 +16,7 @@ from .votes import Votes, count_votes
 ESTIMATES = ("auto", "dahl", "marginal", "vi")
 
 _TOLERATED_OPTIMISM = 0.07
-"""Half of a pool is about twice as optimistic as the whole, so this is a few points of confidence."""
+"""Half of a pool is about twice as optimistic as the whole, so this is about three points."""
 _REALIGNMENTS = 2
 _PIVOT_CANDIDATES = 16
 _PIVOT_UNITS = 64

@@ -70,7 +70,7 @@ class Chain:
     def advance(
         self, count: int, labels: NDArray[np.uint16] | None = None, moves: float = 0, thin: int = 1
     ) -> list[Log]:
-        """Run `count` iterations, each of `thin` sweeps with about this many merge or split `moves`.
+        """Run `count` iterations of `thin` sweeps, with about `moves` merges or splits a sweep.
 
         Given `labels`, the draws go there, and are exact. Otherwise the schedule adapts.
         """

@@ -1,4 +1,4 @@
-"""One iteration of a chain: merges and splits, a draw of the parameters, a sweep, and its record."""
+"""One iteration of a chain: merges and splits, a draw of the parameters, a sweep, its record."""
 
 from typing import NamedTuple
 

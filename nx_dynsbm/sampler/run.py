@@ -25,9 +25,9 @@ MOVE_SHARE, MOVE_FLOOR = 0.02, 1000
 links. They are seldom accepted in a large network, and are all but free in a small one."""
 
 TINY, EFFORT, PROBE = 2500, 7, 100_000
-"""Up to this size a chain can tour the modes. If K changes among the starts or in `PROBE` links of work, it
-sweeps `EFFORT` times for each draw and moves that much more, which gives the chance of each K to
-about 0.04."""
+"""Up to this size a chain can tour the modes. If K changes among the starts, or in sweeps over
+`PROBE` links, a chain sweeps `EFFORT` times for each draw and moves that much more. That gives the
+chance of each K to about 0.04."""
 
 POOLED_PACE = 0.5
 """Where the starts lie in many modes, those differ by far more than the draws from one do. Half as
@@ -159,7 +159,8 @@ def _run_chain(task: _Task, monitor: Monitor) -> list[Log]:
     """A pure function of its task, so that an executor may run it anywhere, or twice."""
     # One long run says more than several from the same start.
     starts = {id(start): start for start in task.starts}.values()
-    rng, runs, logs = np.random.default_rng(task.seed), len(starts), []
+    rng, runs = np.random.default_rng(task.seed), len(starts)
+    logs: list[Log] = []
     for run, start in enumerate(starts):
         advance = task.target.begin(start, rng, monitor.pause)
         for total, kept in (task.warmup, False), (task.draws, True):
@@ -180,7 +181,7 @@ def _run_chain(task: _Task, monitor: Monitor) -> list[Log]:
 
 def _trimmed(log: Log) -> Log:
     """The log with a copy of its parameters that lacks the spare blocks."""
-    top = int(log.shares.any(axis=0).nonzero()[0][-1]) + 1
+    top = int(np.flatnonzero(log.shares.any(axis=0))[-1]) + 1
     return log._replace(rates=log.rates[:, :top, :top].copy(), shares=log.shares[:, :top].copy())
 
 

@@ -67,11 +67,11 @@ def draw_anchors(
     anchors = rng.integers(len(template), size=(count, 2, 2))
     near = order[sizes.cumsum()[sets] - 1 - anchors[..., 1] % sizes[sets]]
     anchors[..., 1] = near
-    style, kind, *places = rng.random((4, count, 2))
-    for place, share in zip(places, (0.75, 0.5), strict=True):
+    style, kind, *points = rng.random((4, count, 2))
+    for point, share in zip(points, (0.75, 0.5), strict=True):
         first, last = network.indptr[near], network.indptr[near + 1]
         along = (style < share) & (last > first)
-        near[along] = network.neighbours[(first + place * (last - first))[along].astype(np.int64)]
+        near[along] = network.neighbours[(first + point * (last - first))[along].astype(np.int64)]
     anchors[..., 0] = np.where(style < 0.75, near, anchors[..., 0])
     anchors[:, 1] = np.where(kind[:, 1:] < 0.5, anchors[:, 0], anchors[:, 1])
     anchors[kind[:, 0] > DOUBLE, 1] = NO_ANCHOR
@@ -93,7 +93,7 @@ def merge_or_split(
     if steps == 2:
         a, b = labels[anchors[0, 0]], labels[anchors[0, 1]]
         c, d = labels[anchors[1, 0]], labels[anchors[1, 1]]
-        if a == b or not (c == d or ((c == a or c == b) and (d == a or d == b))):
+        if a == b or not (c == d or ((c == a) | (c == b)) & ((d == a) | (d == b))):
             return False
     _keep_rates(state, False)
     ratio, done = 0.0, 0

@@ -37,7 +37,8 @@ class Schedule(NamedTuple):
 
 def new_schedule(n: int) -> Schedule:
     """Every node is due at first. Phases follow the golden ratio, to even out the later sweeps."""
-    phase = (np.arange(n, dtype=np.uint32) * np.uint32(2654435769) >> 8).astype(np.float32) / 2**24
+    phase = (np.arange(n, dtype=np.uint32) * np.uint32(2654435769) >> 8).astype(np.float32)
+    phase /= 2**24
     return Schedule(
         np.ones(n, np.float32), phase, private(n, np.float32), private(n + 1, np.uint32)
     )

@@ -9,7 +9,7 @@ proposes by the model itself.
 import math
 from collections.abc import Callable
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +53,7 @@ def first_level(network: Network) -> Level:
     if network.n_factors > RANK * sides:
         parts = [exposure[:, side::sides] for side in range(sides)]
         # Two rounds of subspace iteration, from a start that ignores the order of the snapshots.
-        basis = np.random.default_rng(0).normal(size=(n, RANK))
+        basis: Any = np.random.default_rng(0).normal(size=(n, RANK))
         for _ in range(2):
             over_time = np.linalg.qr(sum(part.T @ basis for part in parts))[0]
             basis = sum(part @ over_time for part in parts)
@@ -101,7 +101,8 @@ def multilevel(
             )
 
     outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
-    unbounded, groupings = np.zeros(n, np.uint32), []
+    unbounded = np.zeros(n, np.uint32)
+    groupings: list[NDArray[np.uint32]] = []
     if labels is not None:
         member = np.zeros(int(labels.max()) + 1, np.uint32)
         member[labels] = block_of
@@ -127,7 +128,7 @@ def multilevel(
 
 
 def _shuffled(count: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    """A random order. A long one keeps short stretches together, which the processor's cache likes."""
+    """A random order. A long one keeps short stretches together, for the processor's cache."""
     width = min(1 + count // 500, 16)
     order = (width * rng.permutation(-(-count // width))[:, None] + np.arange(width)).ravel()
     return order[order < count]
@@ -246,7 +247,7 @@ def _value(
 
 
 @inlined
-def _meeting(level: Level, blocks: NDArray[np.float64], g: int, b: int) -> float:
+def _meeting(level: Level, blocks: NDArray[np.float64], g: int | np.uint64, b: int) -> float:
     """The exposure between a group and a block that it is not in."""
     total, column = 0.0, np.uint64(FACTORS)
     while column < np.uint64(blocks.shape[1]):
@@ -258,7 +259,7 @@ def _meeting(level: Level, blocks: NDArray[np.float64], g: int, b: int) -> float
 
 @inlined
 def _add(
-    level: Level, blocks: NDArray[np.float64], g: int, b: int, links: float, sign: float
+    level: Level, blocks: NDArray[np.float64], g: int | np.uint64, b: int, links: float, sign: float
 ) -> None:
     """Put a group, which has these links to it, in a block, or take it out."""
     group, block, column = np.uint64(g), np.uint64(b), np.uint64(0)

@@ -39,7 +39,7 @@ def find_starts(
         if not warmup:
             labels = search.random_labels(rng) if isinstance(init, str) else init
             ones = np.ones(search.n, np.float32)
-            return Start(search.admit(labels, search.k), 0, ones, ones, ones)
+            return Start(search.admit(labels, search.k), 0, ones, ones, np.ones(search.n))
         if isinstance(init, str):
             return at_random(search, rng, pause)
         return search.improve(init, rng, pause, (False, True) if pilot.one_mode else (True,))

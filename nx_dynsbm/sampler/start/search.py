@@ -51,7 +51,7 @@ class Start(NamedTuple):
     """The share of the labels' cost that their entropy repays. It is high if they are faint."""
 
     @property
-    def count(self) -> int:
+    def count(self) -> int:  # type: ignore[override]
         return int(self.labels.max()) + 1
 
 

@@ -74,9 +74,12 @@ def embed(network: Network, k: int | None, matrix: bool, parallel_map: Map) -> E
         n = len(network.strength)
         links = as_matrix(network.weights, network.neighbours, network.indptr, n)
         links = links - as_matrix(network.foe_weights, network.foes, network.foe_start, n)
-        layout = links.indptr.astype(np.uint32), links.indices.astype(np.uint32), links.data
-        network = Network(*layout, *network[3:])
-        network = network._replace(strength=row_sums(links.indptr, np.abs(links.data)))
+        network = network._replace(
+            indptr=links.indptr.astype(np.uint32),
+            neighbours=links.indices.astype(np.uint32),
+            weights=links.data,
+            strength=row_sums(links.indptr, np.abs(links.data)),
+        )
     if not len(network.weights) or (k is not None and not 1 < k <= 2 * WIDEST):
         return None
     width = WIDTH if k is None else min(WIDEST, k + 3)
