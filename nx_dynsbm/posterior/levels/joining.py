@@ -50,7 +50,7 @@ def join_draws(
         _join(own, group, members, start, pinned, scratch, joined[first:end], sizes[first:end])
         return draw_rates(network, group, (end - first, width), one_rate, streams[share])
 
-    slots, one_rate = samples.shares.shape[2], shares_one_rate(samples)
+    slots, one_rate = int(draws.max()) + 1, shares_one_rate(samples)
     streams = rng.spawn(len(groups))
     rates = list(parallel_map(join_share, range(len(groups))))
     inside, between = (np.concatenate(part, dtype=np.float32) for part in zip(*rates, strict=True))

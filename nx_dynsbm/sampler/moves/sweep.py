@@ -75,7 +75,7 @@ def _update(network: Network, state: State, i: int) -> float:
     summary, listed, odds, own = state.summary[0], state.listed, state.score, wide(state.labels[i])
     count = count_links(network, state, i, 0)
     best = typical = -network.total_exposure[i] * summary.typical_field
-    if state.prior[0].matrix or summary.top <= FEW_BLOCKS:
+    if state.prior[0].matrix or state.prior[0].k <= FEW_BLOCKS:
         best = typical = -math.inf
         for block in range(summary.top):
             if state.shares[0, block]:
