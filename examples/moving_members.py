@@ -40,6 +40,10 @@ def main():
     for node, month, old, new, probability in communities.switches()[:3]:
         print(f"{node} went from {old} to {new} in {month} (probability {probability:.2f})")
 
+    print("\nThe events:")
+    for month, kind, old, new, probability in communities.events():
+        print(f"{kind} of {old} into {new} in {month} (probability {probability:.2f})")
+
     communities.annotate(graphs)
     print("\ndesign-7 in May:", graphs["May"].nodes["design-7"])
 
