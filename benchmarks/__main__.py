@@ -11,7 +11,7 @@ from importlib import import_module
 
 from .bench import Bench, describe_machine
 
-SUITES = ("real", "speed", "accuracy", "evolving", "width", "scaling", "prediction")
+SUITES = ("real", "speed", "accuracy", "evolving", "temporal", "width", "scaling", "prediction")
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Members that move, beside Leiden on each snapshot alone and leidenalg's temporal method."""
+"""Members that move, beside igraph's Leiden on each snapshot alone."""
 
 import random
 import time
@@ -7,11 +7,8 @@ from statistics import fmean, median
 
 import nx_dynsbm
 
-from .. import methods, networks, series, workloads
+from .. import networks, series, workloads
 from ..bench import needs_data, target
-
-# The best values for both workloads lie in this range.
-COUPLINGS = (0.5, 1, 1.4, 2)
 
 
 @needs_data
@@ -38,37 +35,9 @@ def long_series(bench):
     )
 
 
-@needs_data
-def weighted(bench, name, least):
-    row = bench.call(name, _beside_leiden, partial(series.load, name), bench.runs)
+def scored(bench, source, least):
+    row = bench.call("nx_dynsbm", _beside_leiden, source, bench.runs)
     target("ARI", row["ari"], least=least)
-
-
-def drift(bench):
-    ours, best = _compare(bench, partial(workloads.load, "drift"), "igraph")
-    target("ARI", ours["ari"], least=0.93)
-    target("times as fast as leidenalg at its best", best["seconds"] / ours["seconds"], least=20)
-
-
-@needs_data
-def college_football(bench):
-    ours, _ = _compare(bench, networks.college_football, "networkx")
-    target("ARI", ours["ari"], least=0.96)
-
-
-def large(bench):
-    ours = bench.ours(partial(workloads.load, "drift-50k"), form="scipy", evolving=True)
-    target("seconds", ours["seconds"], most=60)
-    target("GiB", ours["peak"] / 1024, most=2)
-
-
-def _compare(bench, source, form):
-    ours = bench.ours(source, form=form, evolving=True)
-    peers = [
-        bench.peer(source, f"leidenalg temporal, {each}", partial(methods.temporal, coupling=each))
-        for each in COUPLINGS
-    ]
-    return ours, max(peers, key=lambda peer: peer["ari"] if peer["ari"] > -1 else -1)  # NaN last.
 
 
 def _beside_leiden(source, runs):
@@ -104,9 +73,8 @@ ROWS = {
     "greene": greene,
     "500-groups": many_groups,
     "long-series": long_series,
-    "mls": partial(weighted, name="mls", least=0.85),
-    "ants": partial(weighted, name="ants_1", least=0.5),
-    "drift": drift,
-    "college-football": college_football,
-    "drift-50k": large,
+    "mls": needs_data(partial(scored, source=partial(series.load, "mls"), least=0.85)),
+    "ants": needs_data(partial(scored, source=partial(series.load, "ants_1"), least=0.5)),
+    "college-football": needs_data(partial(scored, source=networks.college_football, least=0.96)),
+    "drift": partial(scored, source=partial(workloads.load, "drift"), least=0.93),
 }
