@@ -79,6 +79,7 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
             if isinstance(model, PoissonModel):
                 given = request.turnover, request.layer_weights
                 chooser = Chooser(stack, model, prior, fixed, *given, workers)
+                chooser.learns_layers &= not request.moving  # Paths weigh the snapshots anew.
                 choices, network, pilot = chooser.choose()
             else:
                 network = trials_network(stack, choices.turnover)

@@ -102,7 +102,8 @@ class PathChain(Chain):
         )
         count_steps(self.state, self.paths, self.motion)
         rows = int(np.diff(self.paths.start).max()) + 1
-        scratch = private(rows * room), private(room), private((2, rows), np.uint16), private(rows)
+        by_unit = private((2, rows), np.uint16), private((2, rows)), private(rows)
+        scratch = private(rows * room), private(room), *by_unit
         self._sweeper = Sweeper(
             self.schedule.frequency, self.schedule.rivals, self.candidates, *scratch
         )

@@ -14,6 +14,9 @@ from .windows import Windows, window_lengths
 SHARED = 0
 """In place of a length of window: one partition for all time."""
 
+UNSETTLED = 0.1
+"""A fresh start trails one that has had more sweeps by up to this share of their entropy."""
+
 
 class PathPilot:
     """A first fit that tries each length of window. It depends on neither `seed` nor `init`."""
@@ -80,5 +83,6 @@ def _trails(start: Start, best: Start) -> bool:
 
     The members of an event switch as one, so the number on which two starts differ is no guide.
     """
-    noise = np.sqrt(np.log1p(start.rivals).sum() + np.log1p(best.rivals).sum())
-    return bool(best.evidence - start.evidence > TRAILING + 2 * noise)
+    entropy = np.log1p(start.rivals).sum() / 2 + np.log1p(best.rivals).sum() / 2
+    noise = 3 * np.sqrt(entropy) + UNSETTLED * entropy
+    return bool(best.evidence - start.evidence > TRAILING + noise)

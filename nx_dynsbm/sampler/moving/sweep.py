@@ -53,6 +53,8 @@ class Sweeper(NamedTuple):
     """Each candidate's 1 / q."""
     drawn: NDArray[np.uint16]
     """Rows: each unit's proposed label, and the kind of the step into it."""
+    sums: NDArray[np.float64]
+    """Rows: each unit's summed odds, and their part that joins an event at the next step."""
     doubt: NDArray[np.float64]
     """About the chance of any other label than that one."""
 
@@ -213,11 +215,13 @@ def _filter(
         if opens:
             odds[position] *= state.shares[0, listed[position]] * sweeper.boost[position]
         total += odds[position]
+    sweeper.sums[0, 0] = total
     for unit in range(low + 1, high):
         row, t, leaving = np.uint64(unit - low) * width, paths.period[unit], 0.0
         for position in range(width):
             leaves[1, position] = _leaves(motion, t, listed[position])
             leaving += odds[row - width + position] * leaves[1, position]
+        sweeper.sums[1, unit - low - 1] = leaving
         stays, total = (1.0 - drift) / total, 0.0
         leaving *= stays / (motion.movers[t] + 1.0)
         for position in range(width):
@@ -226,6 +230,7 @@ def _filter(
             kept = stays * odds[row - width + position] * (1.0 - leaves[1, position])
             odds[row + position] *= kept + enters * sweeper.boost[position]
             total += odds[row + position]
+        sweeper.sums[0, unit - low] = total
 
 
 @inlined
@@ -241,7 +246,7 @@ def _draw_back(
     count: int,
 ) -> None:
     """Draw the stretch from its end into `drawn`, and note how sure it was."""
-    odds, listed, weights = sweeper.odds, state.listed, state.score
+    odds, listed, sums = sweeper.odds, state.listed, sweeper.sums
     drift, width, later, doubt = motion.tally[0].drift_chance, np.uint64(count), -1, 0.0
     for unit in range(high - 1, low - 1, -1):
         row, kept, drifts, joins, t = np.uint64(unit - low) * width, 0.0, 1.0, 0.0, 0
@@ -250,27 +255,27 @@ def _draw_back(
             kept = (1.0 - drift) * odds[row + np.uint64(later)] * (1.0 - _leaves(motion, t, b))
             drifts = boost * drift * state.shares[0, b]
             joins = boost * (1.0 - drift) * _draws(state, motion, t, b) / (motion.movers[t] + 1.0)
-        total, filtered = kept, 0.0
-        for position in range(width):
-            entering = drifts + joins * _leaves(motion, t, listed[position])
-            weights[1, position] = odds[row + position] * entering
-            total += weights[1, position]
-            filtered += odds[row + position]
+        filtered = sums[0, unit - low]
+        total = kept + drifts * filtered + (joins * sums[1, unit - low] if later >= 0 else 0.0)
         point, chosen, kind, weight = uniform(state.stream) * total - kept, later, STAY, kept
-        if point >= 0.0:
-            for index in range(count):
-                if weights[1, index] > 0.0 and point >= 0.0:
-                    chosen = index
-                    point -= weights[1, index]
-            kind, weight = DRIFT, odds[row + np.uint64(chosen)] * drifts
-            if later >= 0 and -point > weight:
-                kind, weight = EVENT, weights[1, chosen] - weight
+        for index in range(count if point >= 0.0 else 0):
+            entering = odds[row + np.uint64(index)] * (
+                drifts + joins * _leaves(motion, t, listed[index])
+            )
+            if entering > 0.0:
+                point -= entering
+                chosen, kind, weight = index, DRIFT, odds[row + np.uint64(index)] * drifts
+                if later >= 0 and -point > weight:
+                    kind, weight = EVENT, entering - weight
+                if point < 0.0:
+                    break
         if first <= unit < last:
             # Had the next label been another, this one would follow it or else pay for a switch.
             own = odds[row + np.uint64(chosen)]
             others = max(filtered - own, 0.0)
             doubt *= others / (others + own * drift * state.shares[0, listed[chosen]] + 1e-300)
-            doubt = 1.0 - (1.0 - doubt) * (weights[1, chosen] + kept * (chosen == later)) / total
+            held = own * (drifts + joins * _leaves(motion, t, listed[chosen]))
+            doubt = 1.0 - (1.0 - doubt) * (held + kept * (chosen == later)) / total
             sweeper.doubt[unit - first] = max(doubt, 1.0 * (listed[chosen] != state.labels[unit]))
             sweeper.rivals[unit] = min(max(total / weight - 1.0, 0.0), 1e30)
         sweeper.drawn[0, unit - low], sweeper.drawn[1, unit - low + 1] = listed[chosen], kind
