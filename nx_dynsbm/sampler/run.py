@@ -12,8 +12,7 @@ from ..models.prior import POISSON, given_k
 from .chain import Chain, Context
 from .iteration import TRACES, Log
 from .samples import Samples
-from .start.pilot import CRITICAL, FREE
-from .start.search import PATIENT_WORK, Start
+from .start.search import CRITICAL, FREE, PATIENT_WORK, Start, slowness
 from .start.spectral import WIDEST
 from .workers import Monitor, Workers
 
@@ -73,7 +72,7 @@ class SharedPartition:
         slack, size = starts[0].slack, self.context.network.size
         if size > TINY and CRITICAL < slack < FREE and starts[0].count <= WIDEST:
             # Labels that are sure given their neighbours' drift together, and average out slowly.
-            pace = (slack / CRITICAL) ** 4
+            pace = slowness(slack)
             effort = min(pace / 2, EFFORT, PATIENT_WORK / size / BATCH)
             return replace(self, effort=max(int(effort), 1), pace=pace)
         if size > TINY:

@@ -197,7 +197,7 @@ def test_many_faint_groups_are_counted(turnover):
     """The greedy search alone finds about six of these."""
     snapshots, truth = generators.mixing_partition_snapshots(2000, 20, 2, 0.58, 4, seed=1)
     found = fit(snapshots, turnover=turnover)
-    assert 19 <= len(found) <= 21
+    assert 19 <= len(found.posterior.sampled) <= 21
     assert adjusted_rand_index(truth, found) > 0.55
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..chain import Context
 from ..workers import Monitor, Workers
-from .search import Pause, Search, Start
+from .search import CRITICAL, FAINT, FREE, Pause, Search, Start
 from .spectral import WIDEST, WIDTH, Embedding, embed
 
 Method = Callable[[Search, np.random.Generator, Pause], Start]
@@ -16,9 +16,8 @@ LARGE, HUGE = 150_000, 1_000_000
 """Above `LARGE` size, communities that all stand clear in the spectrum are taken for the one mode.
 Above `HUGE`, that is checked before anything else."""
 
-FAINT, CRITICAL, FREE = 0.05, 0.1, 0.5
-"""The slack from which communities are faint, are near the threshold of detectability, and are
-held in place by nothing."""
+TIE = 3.0
+"""Two estimates of one sure mode's evidence differ by up to about this many nats."""
 
 
 class Pilot:
@@ -62,6 +61,10 @@ class Pilot:
         starts = self._workers.run(self._attempt, list(methods))
         self._found.update(zip(methods, starts, strict=True))
         self.method, self.best = max(self._found.items(), key=lambda each: each[1].evidence)
+        # Starts from single nodes are the most independent of each other, so they win a tie.
+        greedy = self._found.get(from_single_nodes)
+        if greedy and greedy.slack < FAINT and greedy.evidence > self.best.evidence - TIE:
+            self.method = from_single_nodes
 
     def _attempt(self, method: Method, monitor: Monitor) -> Start:
         rng, search, pause = np.random.default_rng(0), self._search, monitor.pause
@@ -85,7 +88,7 @@ class Pilot:
         """Just above the threshold of detectability, communities gain less than the error of the
         evidence's estimate. The spectrum is the sharper test there."""
         spectrum = self._spectrum if self.best.count == 1 and not self._search.k else None
-        if spectrum and spectrum.certain > 1:
+        if spectrum and spectrum.barely_shows:
             rng, pause = np.random.default_rng(0), Monitor().pause
             held = self._search.improve(spectrum.guess(spectrum.faint, rng), rng, pause, (), True)
             if held.slack < FREE:

@@ -47,12 +47,11 @@ def find_starts(
     def rival(search: Search, rng: np.random.Generator, pause: Pause) -> Start:
         return search.improve(pilot.best.labels, rng, pause, (True,) * pilot.rough, pilot.one_mode)
 
+    spare = rngs[-1].spawn(1)[0]
     starts: list[Start] = []
     if not (isinstance(init, str) and init == "auto"):
         # One run for each chain is enough if it holds its own against the pilot's partition.
-        tasks = [(given, rng) for rng in rngs[:chains]] + [(rival, rngs[-1].spawn(1)[0])] * (
-            warmup > 0
-        )
+        tasks = [(given, rng) for rng in rngs[:chains]] + [(rival, spare)] * (warmup > 0)
         starts = workers.run(attempt, tasks)
         starts = [each for each in starts[:chains] if not (warmup and trails(each, starts[-1]))]
     if not starts and pilot.one_mode:
@@ -65,7 +64,10 @@ def find_starts(
             if len(witnesses) > 2 and all(same_mode(witnesses[0], each) for each in witnesses[1:]):
                 break
         best = max(starts, key=lambda start: start.evidence)
-        starts = [start for start in starts if not trails(start, best)]
+        if not (pilot.rough or same_mode(best, pilot.best)):
+            # The pilot may have had luck, or a recount, that these starts lacked.
+            best = max(best, attempt((rival, spare), Monitor()), key=lambda start: start.evidence)
+        starts = [start for start in starts if not trails(start, best)] or [best]
     return [starts[at * len(starts) // len(seeds)] for at in range(len(seeds))]
 
 

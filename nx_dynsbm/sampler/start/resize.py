@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..._jit import kernel
 from ...models.network import Network
+from ...models.variates import uniform
 from ..chain import Chain
 from ..evidence import merge_gain
 from ..moves.merge_split import NO_ANCHOR
@@ -115,6 +116,7 @@ def _best_partners(
                 share = sizes[a] / (sizes[a] + sizes[b])
                 saving = -sizes[a] * math.log(share) - sizes[b] * math.log(1.0 - share)
                 gain = merge_gain(network, state, a, b) - slack * saving
+                gain += 1e-3 * uniform(state.stream)  # so that ties fall at random
                 if gain > gains[a]:
                     partner[a], gains[a] = b, gain
         clear_links(state, count)

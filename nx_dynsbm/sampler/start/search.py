@@ -18,10 +18,13 @@ from .spectral import WIDEST
 
 Pause = Callable[[], None]
 
-SWEEPS, PATIENCE, PATIENT_WORK = 5, 2500, 20_000_000
-"""Sweeps after each change, by when the nodes that it disturbed have settled. Faint communities
-form slowly, so a patient search adds `PATIENCE` times the slack squared, as far as that many
-links of work allow."""
+FAINT, CRITICAL, FREE = 0.05, 0.1, 0.5
+"""The slack from which communities are faint, are near the threshold of detectability, and are
+held in place by nothing."""
+
+SWEEPS, PATIENCE, PATIENT_WORK = 5, 40, 20_000_000
+"""Sweeps after each change, by when the nodes that it disturbed have settled. A patient search adds
+`PATIENCE` times their `slowness`, as far as that many links of work allow."""
 
 GROWTH = 1.4
 """Each step up in K is this large, so that its gain shows above the noise."""
@@ -104,7 +107,6 @@ class Search:
         Regrouping is greedy and can undo faint communities, so by default one round goes without.
         There are no rounds if the swept guess is good `enough`.
         """
-        labels = rng.permutation(int(labels.max()) + 1).take(labels)  # so that ties fall at random
         chain, starts = Chain(self.context, self.admit(labels), rng, pause), []
         start = self._settle(chain, patient)
         for greedy in () if enough and enough(start) else regroup:
@@ -164,7 +166,7 @@ class Search:
         evidence = _evidence(chain, SWEEPS)
         if patient:
             most = max(100, PATIENT_WORK // self.network.size)
-            sweeps = min(int(PATIENCE * min(_slack(chain), 0.5) ** 2), most)
+            sweeps = min(int(PATIENCE * slowness(_slack(chain))), most)
             if sweeps >= 8:
                 evidence = fmean([_evidence(chain, sweeps // 8) for _ in range(8)][4:])
         schedule = chain.schedule.rivals.copy(), chain.schedule.frequency.copy()
@@ -173,6 +175,11 @@ class Search:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.ravel()[chain.labels]
         return Start(compact(chain.labels), evidence, *schedule, worth, _slack(chain))
+
+
+def slowness(slack: float) -> float:
+    """About how many times longer than at `CRITICAL` slack communities take to form and to mix."""
+    return min(slack / CRITICAL, 2) ** 4
 
 
 def _merit(start: Start) -> float:
@@ -204,4 +211,4 @@ def _entropy(chain: Chain) -> float:
 def _slack(chain: Chain) -> float:
     """The share of the labels' cost that entropy repays. Two halves of one community must merge,
     though theirs is all repaid."""
-    return min(_entropy(chain) / _label_cost(chain), 1 - SLACK)
+    return float(min(_entropy(chain) / _label_cost(chain), 1 - SLACK))

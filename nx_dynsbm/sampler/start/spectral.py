@@ -16,8 +16,9 @@ WIDTH, WIDEST = 32, 64
 """The eigenvectors to compute if K is inferred, and the most if it is given. More communities than
 that are seldom both faint and detectable."""
 
-FAINT, CLEAR = 1.002, 1.01
-"""An eigenvalue this far above the noise may be a community, and this far surely is."""
+FAINT, CLEAR, NEAR = 1.002, 1.01, 1.1
+"""An eigenvalue may be a community from `FAINT` times the edge of the noise, and surely is from
+`CLEAR`. Beyond `NEAR` the evidence shows it too."""
 
 
 class Embedding(NamedTuple):
@@ -41,9 +42,9 @@ class Embedding(NamedTuple):
         return bool((self.excess > self._wander).sum() > 1)
 
     @property
-    def certain(self) -> int:
-        """The number of eigenvalues that are further out than the edge of the noise wanders."""
-        return int((self.excess > 1.4 * self._wander).sum())
+    def barely_shows(self) -> bool:
+        """Whether the strongest community is near the edge, but further than that wanders."""
+        return bool(1.4 * self._wander < np.sort(self.excess)[-2] < NEAR - 1)
 
     @property
     def _wander(self) -> float:
