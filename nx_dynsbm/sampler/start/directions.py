@@ -15,7 +15,9 @@ def cluster_directions(points: Points, k: int, rng: np.random.Generator) -> NDAr
     With exactly k centres, two often end in one cluster while another centre holds two clusters.
     """
     sample = points[rng.permutation(len(points))[: POINTS_PER_CLUSTER * k]]
-    sample = _unit(sample)
+    # A slight, random shear settles the ties that rounding would settle the same way each time.
+    width = points.shape[1]
+    sample = _unit(sample + sample @ rng.normal(0, 0.03 / width**0.5, (width, width)).astype("f4"))
     sums, counts = _refine(sample, _spread_centres(sample, min(2 * k, len(sample))), 4)
     sums, _ = _refine(sample, _unit(_join(sums, counts, k)), 4)
     centres = _unit(sums).T

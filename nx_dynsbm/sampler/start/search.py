@@ -29,9 +29,9 @@ SWEEPS, PATIENCE, PATIENT_WORK = 5, 40, 20_000_000
 GROWTH = 1.4
 """Each step up in K is this large, so that its gain shows above the noise."""
 
-ALLOWANCE = 7.0
+ALLOWANCE = 10.0
 """Near the threshold of detectability the estimate of the evidence finds no gain in a true
-community, and a loss of a few times this many nats in a false one."""
+community, and a loss of about twice this many nats in a false one."""
 
 SLACK = 0.2
 """The most of the labels' cost that greedy moves count as repaid by entropy. With none, they fuse
