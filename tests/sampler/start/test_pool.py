@@ -28,9 +28,9 @@ ROTATIONS = [np.roll(np.arange(3).repeat(4 * SIZE), turn * SIZE) for turn in ran
 
 
 def many_equal_answers():
-    """Twelve cliques that must share two communities, in any of hundreds of equally good ways."""
-    G = nx.caveman_graph(12, 20)
-    G.add_edges_from((u, v) for u in range(0, 240, 20) for v in range(0, u, 20))
+    """Thirty cliques that must share two communities, in any of millions of equally good ways."""
+    G = nx.caveman_graph(30, 20)
+    G.add_edges_from((u, v) for u in range(0, 600, 20) for v in range(0, u, 20))
     return G
 
 
