@@ -27,6 +27,7 @@ RECIPES = {
     "hard-100k": Recipe(100_000, 20, 10, 2, 0.6),
     "million": Recipe(1_000_000, 50, 10, 2, 0.5),
     "many": Recipe(5_000, 100, 5, 3, 0.4),
+    "sparse-100k": Recipe(100_000, 600, 1, 4.3, 0.45),
     "drift": Recipe(1_000, 4, 20, 4, 0.45, drift=0.05),
     "drift-50k": Recipe(50_000, 10, 20, 4, 0.45, drift=0.05),
 }

@@ -65,8 +65,8 @@ def dynamic_sbm_communities(
         The same seed gives the same result, whatever the order of nodes or the executor.
     chains : int, default 2
     warmup, draws : int, optional
-        The sweeps that each chain discards and keeps, by default 40 and 200. If neither is given
-        and the chains disagree, they run again, for longer on small networks.
+        The sweeps that each chain discards and keeps, by default 40 and 200. A chain divides them
+        among up to three runs from independent starts.
     init : "auto", "random" or a partition, default "auto"
         A partition, as sets of nodes or a mapping from node to community, competes with the
         automatic start. With ``warmup=0`` the chains start from it as it is. An earlier result
@@ -95,7 +95,7 @@ def dynamic_sbm_communities(
     Warns
     -----
     ConvergenceWarning
-        If the chains disagree.
+        If more chains would change the answer.
     UserWarning
         If the data fill fewer than `K` communities.
 
@@ -188,7 +188,7 @@ def evolving_sbm_communities(
     Warns
     -----
     ConvergenceWarning
-        If the chains disagree.
+        If more chains would change the answer.
     UserWarning
         If the data fill fewer than `K` communities.
 

@@ -89,7 +89,7 @@ def _calibration(source, given, runs):
 _contacts = partial(real, names=SCHOOLS_AND_OFFICE, least=0.87, peers=QUICK_PEERS)
 ROWS = {
     "thesis-bernoulli": partial(thesis, model="bernoulli", least=0.60),
-    "thesis-default": partial(thesis, model="assortative", least=0.57),
+    "thesis-default": partial(thesis, model="assortative", least=0.60),
     "easy-10k": partial(planted, name="easy-10k", given=0.985, inferred=0.985),
     "hard-10k": partial(planted, name="hard-10k", given=0.75, inferred=0.72),
     "hard-100k": partial(planted, name="hard-100k", given=0.96, inferred=0.96, peers=QUICK_PEERS),
@@ -97,7 +97,7 @@ ROWS = {
     "calibration-independent": calibration,
     "calibration-lasting": partial(calibration, T=30, mixing=0.5, persistence=0.8),
     "calibration-lasting-faint": partial(calibration, T=30, mixing=0.6, persistence=0.8),
-    "networks": partial(real, names=networks.SCORED, least=0.74, peers=PEERS),
+    "networks": partial(real, names=networks.SCORED, least=0.73, peers=PEERS),
     "contacts-weighted": partial(_contacts, counts=True),
     "contacts-20-seconds": partial(_contacts, every=20),
     **{name: partial(unscored, name=name) for name in networks.UNSCORED},

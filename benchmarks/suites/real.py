@@ -2,12 +2,13 @@
 
 import time
 import warnings
+from functools import partial
 from itertools import pairwise
 from statistics import fmean, geometric_mean, median
 
 from nx_dynsbm.metrics import classification_error
 
-from .. import methods, networks
+from .. import methods, networks, workloads
 from ..bench import needs_data, target
 
 LARGE = 2000
@@ -32,6 +33,40 @@ def varied(bench):
     print(f"  Leiden's mean ARI: {fmean(row['leiden_ari'] for row in rows):.3f}")
 
 
+def sparse(bench, source):
+    """Hundreds of faint groups, at a mean degree near 4."""
+    ours, leiden = bench.ours(source, form="igraph"), bench.peer(source, "igraph Leiden")
+    target("our time, over Leiden's", ours["seconds"] / leiden["seconds"], most=8)
+    target("ARI, less Leiden's", ours["ari"] - leiden["ari"], least=0)
+
+
+@needs_data
+def afterwards(bench):
+    rows = [bench.call(name, _measure_afterwards, name, bench.runs) for name in networks.VARIED]
+    warm = geometric_mean(row["warm"] for row in rows if row["nodes"] >= LARGE)
+    target("large: a warm start's time, over a cold one's", warm, most=0.5)
+    target("`levels`, in fits", geometric_mean(row["levels"] for row in rows), most=2)
+
+
+def _measure_afterwards(name, runs):
+    data, warm, levels = networks.load(name), [], []
+    warnings.simplefilter("ignore")
+    for seed in range(1 + runs):
+        cold, found = _timed(methods.ours(data), seed)
+        warm.append(_timed(methods.ours(data, init=found), seed)[0] / cold)
+        levels.append(_timed(getattr, found, "levels")[0] / cold)
+    row = {"nodes": len(data.nodes), "warm": median(warm[1:]), "levels": median(levels[1:])}
+    return row | {
+        "note": "in cold fits: warm start {warm:.2f}  levels {levels:.2f}".format_map(row)
+    }
+
+
+def _timed(call, *arguments):
+    began = time.perf_counter()
+    result = call(*arguments)
+    return time.perf_counter() - began, result
+
+
 def _measure(name, runs):
     """The methods take turns, so that a change in the machine's speed hits them all."""
     data = networks.load(name)
@@ -45,10 +80,9 @@ def _measure(name, runs):
     seconds, found = {key: [] for key in calls}, {key: [] for key in calls}
     for seed in range(1 + runs):
         for key, run in calls.items():
-            began = time.perf_counter()
-            partition = run(seed)
+            elapsed, partition = _timed(run, seed)
             if seed:
-                seconds[key].append(time.perf_counter() - began)
+                seconds[key].append(elapsed)
                 found[key].append(partition)
     fits = found["networkx"]
     same = fmean(1 - classification_error(*pair) for pair in pairwise(fits))
@@ -68,4 +102,9 @@ def _measure(name, runs):
     return row | {"note": note.format_map(row)}
 
 
-ROWS = {"varied": varied}
+ROWS = {
+    "varied": varied,
+    "lfr-10k": needs_data(partial(sparse, source=partial(networks.load, "lfr_10k_mu3"))),
+    "sparse-100k": partial(sparse, source=partial(workloads.load, "sparse-100k")),
+    "afterwards": afterwards,
+}

@@ -36,7 +36,7 @@ def hard(bench):
     names = ("igraph Leiden", "igraph Leiden, converged", "NetworKit PLM")
     peers = {name: bench.peer(HARD, name) for name in names}
     _faster(given, peers, "igraph Leiden", 2, ", K given")
-    _faster(inferred, peers, "igraph Leiden", 1, ", K inferred")
+    _faster(inferred, peers, "igraph Leiden", 2, ", K inferred")
 
 
 def sweep(bench):
@@ -73,7 +73,7 @@ def tenfold(bench, field, small):
 def first_call(bench):
     for K in (2, None):
         with tempfile.TemporaryDirectory() as cache:
-            for label, most in [("first call ever", 15), ("first call of a later process", 1.5)]:
+            for label, most in [("first call ever", 12), ("first call of a later process", 1.2)]:
                 figures = bench.call(f"{label}, K={K}", _new_process, K, cache)
                 target("seconds", figures["seconds"], most=most)
 
