@@ -8,7 +8,6 @@ from nx_dynsbm.metrics import classification_error
 
 from .. import methods, networks, workloads
 from ..bench import needs_data, target
-from .evolving import college_football, drift
 
 PEERS = (*methods.PEERS, "graph-tool planted partition", "graph-tool degree-corrected")
 QUICK_PEERS = ("igraph Leiden", "NetworKit PLM")
@@ -101,6 +100,4 @@ ROWS = {
     "contacts-weighted": partial(_contacts, counts=True),
     "contacts-20-seconds": partial(_contacts, every=20),
     **{name: partial(unscored, name=name) for name in networks.UNSCORED},
-    "drift": drift,
-    "college-football": college_football,
 }

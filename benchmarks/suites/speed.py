@@ -10,7 +10,6 @@ from .. import workloads
 from ..bench import target
 from ..methods import PEERS
 from ..sweep import reading_seconds, sweep_seconds
-from .evolving import drift
 
 EASY = partial(workloads.load, "easy-10k")
 HARD = partial(workloads.load, "hard-100k")
@@ -106,6 +105,5 @@ ROWS = {
     "million": million,
     "tenfold-nodes": partial(tenfold, field="n", small=10_000),
     "tenfold-snapshots": partial(tenfold, field="T", small=10),
-    "drift": drift,
     "first-call": first_call,
 }
