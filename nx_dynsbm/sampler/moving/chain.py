@@ -69,6 +69,7 @@ class PathChain(Chain):
     def take_schedule(self, start: Start) -> None:
         """Go on from what earlier sweeps found of these labels."""
         self.schedule.frequency[:], self.schedule.rivals[:] = start.frequency, start.rivals
+        self.schedule.frequency[switched(self.labels, self.paths)] = 1  # Their kinds are guesses.
 
     def adopt(self, proposals: Proposals, slack: float) -> float:
         """Put each proposal to `greedy.adopt`, and return the gain."""

@@ -114,6 +114,8 @@ class PathSearch:
         renamed = stitch(windows, paths, self.limit, reference)
         allowed = float(len(switched(labels, paths)))
         if reference is not None:
+            if renamed.max() > max(labels.max(), reference.max()):
+                return labels  # They differ in more than names, and a community broke in two.
             allowed = (1 + NOTABLE) * max(allowed, len(switched(reference, paths)))
         return renamed if len(switched(renamed, paths)) < allowed else labels
 

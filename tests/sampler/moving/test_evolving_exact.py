@@ -30,6 +30,7 @@ from nx_dynsbm.sampler.moving.proposals import Proposals
 from nx_dynsbm.sampler.moving.scales import Scales, scaled_context
 from nx_dynsbm.sampler.moving.search import PathSearch
 from nx_dynsbm.sampler.moving.units import lay_out
+from nx_dynsbm.sampler.start.search import Start
 from nx_dynsbm.sampler.state import compact
 
 # The digits are the source and the target. A lone digit is a node without links.
@@ -260,6 +261,15 @@ def test_merges_and_splits_alone_find_an_event_and_its_dates(brief_merger, seed)
     chain.advance(200, None, 50)
     found, true = (each.reshape(24, 10).T for each in (chain.labels, truth))
     assert ((found[:, :, None] == found[:, None]) == (true[:, :, None] == true[:, None])).all()
+
+
+def test_a_chain_that_takes_over_a_schedule_revisits_the_switches(brief_merger):
+    """It has only guessed which of them belong to events."""
+    context, paths, truth = brief_merger
+    chain, seldom = new_chain(context, paths, truth), np.full(len(truth), 0.1)
+    chain.take_schedule(Start(truth, 0, seldom, seldom, seldom))
+    due = chain.schedule.frequency.reshape(24, 10)[:, 1:] == 1
+    assert (due == (np.diff(truth.reshape(24, 10)) != 0)).all()
 
 
 def test_renaming_follows_the_members_or_else_the_reference(brief_merger):
