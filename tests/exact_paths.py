@@ -6,7 +6,7 @@ the package.
 
 import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 
 import numpy as np
@@ -28,7 +28,8 @@ def path_posterior(pairs, units, model, k, snapshots):
     labels = partitions(len(units))
     labels = labels[labels.max(axis=1) < (k or n)]
     mass = [
-        path_prior(z.tolist(), units, model, k) * likelihood(pairs, z, model, snapshots)
+        path_prior(tuple(z.tolist()), tuple(units), model, k)
+        * likelihood(pairs, z, model, snapshots)
         for z in labels
     ]
     return Law(labels, np.array(mass) / sum(mass))
@@ -36,12 +37,20 @@ def path_posterior(pairs, units, model, k, snapshots):
 
 def path_prior(z, units, model, k):
     """The prior chance of one partition of the units, up to a constant."""
+    n = len({node for node, _ in units})
+    return sum(mass * _picking(sizes, model, k, n) for sizes, mass in _stepping(z, units).items())
+
+
+@cache
+def _stepping(z, units):
+    """The chance of the kinds of step that fit these labels, by the numbers of picks."""
     steps = [u for u in range(1, len(z)) if units[u - 1][0] == units[u][0]]
     firsts = [z[u] for u in range(len(z)) if u not in steps]
     options = [["drift", "event", "stay"][: 2 + (z[u - 1] == z[u])] for u in steps]
-    total = 0.0
+    masses = Counter()
     for kinds in itertools.product(*options):
-        picks, members, leavers, groups = list(firsts), Counter(), Counter(), Counter()
+        picks = list(firsts)
+        members, leavers, groups, movers = (defaultdict(int) for _ in range(4))
         for u, kind in zip(steps, kinds, strict=True):
             period = units[u][1]
             if kind == "drift":
@@ -51,18 +60,17 @@ def path_prior(z, units, model, k):
             if kind == "event":
                 leavers[period, z[u - 1]] += 1
                 groups[period, z[u]] += 1
+                movers[period] += 1
         picks += [label for _, label in groups]
-        movers = Counter(period for period, _ in groups.elements())
         seating = math.prod(math.factorial(size - 1) for size in groups.values())
         seating /= math.prod(map(math.factorial, movers.values()))
         drifts = kinds.count("drift")
-        total += (
+        masses[tuple(sorted(map(picks.count, set(picks))))] += (
             special.beta(1 + drifts, RARITY + len(steps) - drifts)
             * _taking_part(tuple(sorted((members[key], leavers[key]) for key in members)))
             * seating
-            * _picking(tuple(sorted(Counter(picks).values())), model, k, len(firsts))
         )
-    return total
+    return masses
 
 
 @cache
