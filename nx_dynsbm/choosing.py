@@ -1,5 +1,6 @@
 """Make the choices that the user left open, by first fits and what they predict."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -66,13 +67,12 @@ class Chooser:
         self,
         stack: LayerStack,
         model: PoissonModel,
-        prior: NDArray[np.void],
-        fixed: NDArray[np.int64] | None,
+        context_of: Callable[[Network], Context],
         turnover: bool | None,
         layer_weights: Values | None,
         workers: Workers,
     ) -> None:
-        self.model, self.prior, self.fixed, self.workers = model, prior, fixed, workers
+        self.model, self.context_of, self.workers = model, context_of, workers
         self.turnover, self.layer_weights = turnover, layer_weights
         two_modes = model.rates == PLANTED and len(stack.indices)
         sides = find_components(stack).sides if two_modes else None
@@ -80,7 +80,7 @@ class Chooser:
         units = held_out.layer_units(stack) if layer_weights is None else np.ones(len(stack))
         self.observed = Observed(stack, np.where(given > 0, units, np.inf), sides)
         self.edges = np.diff(stack.indptr[stack.layer_start])
-        self.learns_layers = layer_weights is None and np.count_nonzero(self.edges) > 1
+        self.learns_layers = layer_weights is None and int(np.count_nonzero(self.edges)) > 1
         self.first = Choices(
             units,
             self._mean_one(given),
@@ -128,7 +128,7 @@ class Chooser:
         width, dispersion = self._dispersion(network, trial.fit.labels)
         network, pilot = network.tempered(dispersion), trial.pilot
         if width > 1.05:
-            pilot = Pilot(Context(network, self.prior, self.fixed), self.workers)
+            pilot = Pilot(self.context_of(network), self.workers)
         negative = choices.negative_weights / width**2
         return (
             choices._replace(dispersion=dispersion, negative_weights=negative),
@@ -142,7 +142,7 @@ class Chooser:
     def _try(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Trial:
         network = self.observed.network(choices, hidden)
         dispersion = self.model.dispersion or network_dispersion(network) * self.observed.overlap
-        pilot = Pilot(Context(network.tempered(dispersion), self.prior, self.fixed), self.workers)
+        pilot = Pilot(self.context_of(network.tempered(dispersion)), self.workers)
         margin = -np.log(pilot.best.rivals.astype(np.float64) + 1e-300)
         fit = FirstFit(
             pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices, hidden
@@ -188,7 +188,7 @@ class Chooser:
         if self.learns_layers:
             contrast = held_out.layer_contrast(observed, observed.friends, trial.fit)
             worth = held_out.log_ratios(contrast)
-            worth = np.abs(worth) if self.prior["matrix"][0] else worth.clip(0)
+            worth = worth.clip(0) if self.model.rates == PLANTED else np.abs(worth)
             if worth @ contrast.count > 0:
                 typical = np.average(worth, weights=worth * contrast.count)
                 weights = self._mean_one((worth / (TOLERANCE * typical)).clip(0, 1).round(2))
@@ -232,7 +232,7 @@ class Chooser:
         """How much wider the noise's spectrum is than independent pairs', and the dispersion."""
         if self.model.dispersion:
             return 1.0, self.model.dispersion
-        pairs = block_pairs(network, labels, self.prior)
+        pairs = block_pairs(network, labels, self.context_of(network).prior)
         rates = pairs["links"] / np.maximum(pairs["exposure"], 1e-9)
         similar = self.dense and are_similarities(self.observed)
         width = bulk_width(network, labels, rates) if similar else 1.0

@@ -57,6 +57,8 @@ class Request(NamedTuple):
     chains: int = 2
     warmup: int = 40
     draws: int = 200
+    brief: bool = False
+    """As in `Context`."""
     seed: int = 0
     progress: bool | None = False
     executor: Executor | None = None
@@ -73,18 +75,19 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
     units = len(stack.present if request.moving else stack.nodes)
     require_room(chains, request.draws, units, (k or 1) ** (1 + int(prior["matrix"][0])))
     seeds = np.random.SeedSequence(request.seed).spawn(chains * (1 + min(RUNS, request.draws)))
+    context_of = partial(Context, prior=prior, fixed=fixed, brief=request.brief)
     size = 2 * len(stack.indices) + 4 * units  # A node is as much work as a few links.
     with Workers(request.executor, size, request.progress) as workers:
         with stage("choices"):
             if isinstance(model, PoissonModel):
                 given = request.turnover, request.layer_weights
-                chooser = Chooser(stack, model, prior, fixed, *given, workers)
+                chooser = Chooser(stack, model, context_of, *given, workers)
                 chooser.learns_layers &= not request.moving  # Paths weigh the snapshots anew.
                 choices, network, pilot = chooser.choose()
             else:
                 network = trials_network(stack, choices.turnover)
-                pilot = Pilot(Context(network, prior, fixed), workers)
-        shared = SharedPartition(Context(network, prior, fixed))
+                pilot = Pilot(context_of(network), workers)
+        shared = SharedPartition(context_of(network))
         target: Target
         find = partial(find_starts, shared.context, pilot, request.init, request.warmup, chains)
         with stage("start"):

@@ -103,6 +103,7 @@ def _request(settings: dict[str, Any]) -> Request:
         chains=1,
         warmup=_WARMUP,
         draws=_DRAWS,
+        brief=True,
     )
 
 
@@ -110,11 +111,13 @@ def _worth_fitting(
     stack: LayerStack, labels: NDArray[np.int32], request: Request, chosen: dict[str, Any]
 ) -> NDArray[np.intp]:
     """Return the largest of the communities that may have parts."""
-    hopeful = np.bincount(labels) >= _FEWEST_NODES
+    fits = _FITS + len(stack.indices) // _EDGES_PER_FIT
+    # Dividing a few of very many like communities would hardly make a level.
+    hopeful = np.bincount(labels) >= max(_FEWEST_NODES, len(labels) / (2 * fits))
     if isinstance(request.model, Assortative):
         views, weights = [chosen], np.array(chosen["layer_weights"])
         if request.layer_weights is None and np.ptp(weights):
             views.append(chosen | {"layer_weights": weights.max() - weights})
         promises = [promise(find_links(stack, view), labels) for view in views]
         hopeful &= np.max(promises, axis=0) > _PROMISING
-    return np.flatnonzero(hopeful)[: _FITS + len(stack.indices) // _EDGES_PER_FIT]
+    return np.flatnonzero(hopeful)[:fits]

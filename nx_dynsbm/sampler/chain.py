@@ -36,6 +36,8 @@ class Context(NamedTuple):
     prior: NDArray[np.void]
     fixed: NDArray[np.int64] | None = None
     """The known community of each node, or -1."""
+    brief: bool = False
+    """Whether to spare further starts, and the sweeps that faint communities call for."""
 
 
 class Chain:

@@ -29,7 +29,7 @@ TINY, EFFORT, PROBE = 2500, 7, 100_000
 chance of each K to about 0.04."""
 
 POOLED_PACE = 0.5
-"""Where the starts lie in many modes, those differ by far more than the draws from one do. Half as
+"""Where there are many modes, those differ by far more than the draws from one do. Half as
 many visits then cost next to no accuracy."""
 
 Advance = Callable[[int, NDArray[np.uint16] | None], list[Log]]
@@ -69,14 +69,17 @@ class SharedPartition:
 
     def suited_to(self, starts: list[Start], pause: Callable[[], None]) -> "SharedPartition":
         """The target with as much effort as the kind of doubt calls for."""
+        if self.context.brief:
+            return self
         slack, size = starts[0].slack, self.context.network.size
         if size > TINY and CRITICAL < slack < FREE and starts[0].count <= WIDEST:
             # Labels that are sure given their neighbours' drift together, and average out slowly.
-            pace = slowness(slack)
+            pace = max(slowness(slack, self.units), 1)
             effort = min(pace / 2, EFFORT, PATIENT_WORK / size / BATCH)
             return replace(self, effort=max(int(effort), 1), pace=pace)
         if size > TINY:
-            return replace(self, pace=POOLED_PACE) if len(set(map(id, starts))) > 2 else self
+            many_modes = len(set(map(id, starts))) > 2 or starts[0].count > WIDEST
+            return replace(self, pace=POOLED_PACE) if many_modes else self
         if given_k(self.context.prior):
             return self
         chain = Chain(self.context, starts[0].labels, np.random.default_rng(0), pause)

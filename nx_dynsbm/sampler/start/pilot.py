@@ -71,7 +71,7 @@ class Pilot:
         if method is from_single_nodes:
             return from_single_nodes(search, rng, pause, self._needs_no_polish)
         start = method(search, rng, pause)
-        if method != self._from_spectrum or self._spectrum is None or search.k:
+        if method != self._from_spectrum or not self._spectrum or search.k or search.context.brief:
             return start
         if self._clear or start.count > WIDEST or (start.slack <= FAINT and start.count > 1):
             return start

@@ -15,6 +15,9 @@ Init = Literal["auto", "random"] | Labels
 RUNS = 3
 """Starts for each chain. Six in all hold the mean confidence within a few points of its limit."""
 
+COARSER = 1.5
+"""A given partition with this many times fewer communities than the pilot's is a coarser level."""
+
 TRAILING, SPREAD = 10.0, 10.0
 """A start has failed if it trails the best by `TRAILING` nats, plus `SPREAD` times the root of the
 number of nodes on which they differ. The modes of real networks scatter by up to half of that."""
@@ -42,10 +45,16 @@ def find_starts(
             return Start(search.admit(labels, search.k), 0, ones, ones, np.ones(search.n))
         if isinstance(init, str):
             return at_random(search, rng, pause)
-        return search.improve(init, rng, pause, (False, True) if pilot.one_mode else (True,))
+        labels = init
+        if pilot.rough and pilot.best.count > COARSER * (init.max() + 1):
+            # Merging pieces of its communities is far quicker than splitting them.
+            labels = np.unique(
+                init.astype(np.int64) << 16 | pilot.best.labels, return_inverse=True
+            )[1]
+        return search.improve(labels, rng, pause, (False, True) if pilot.one_mode else (True,))
 
     def rival(search: Search, rng: np.random.Generator, pause: Pause) -> Start:
-        return search.improve(pilot.best.labels, rng, pause, (True,) * pilot.rough, pilot.one_mode)
+        return search.improve(pilot.best.labels, rng, pause, (), pilot.one_mode)
 
     spare = rngs[-1].spawn(1)[0]
     starts: list[Start] = []
@@ -54,7 +63,7 @@ def find_starts(
         tasks = [(given, rng) for rng in rngs[:chains]] + [(rival, spare)] * (warmup > 0)
         starts = workers.run(attempt, tasks)
         starts = [each for each in starts[:chains] if not (warmup and trails(each, starts[-1]))]
-    if not starts and pilot.one_mode:
+    if not starts and (pilot.one_mode or (context.brief and not pilot.rough)):
         starts = [pilot.best]
     if not starts:
         for first in range(0, len(seeds), chains):

@@ -164,9 +164,9 @@ class Search:
             1 if afresh else np.maximum(chain.schedule.frequency, 1 / SWEEPS)
         )
         evidence = _evidence(chain, SWEEPS)
-        if patient:
+        if patient and not self.context.brief:
             most = max(100, PATIENT_WORK // self.network.size)
-            sweeps = min(int(PATIENCE * slowness(_slack(chain))), most)
+            sweeps = min(int(PATIENCE * slowness(_slack(chain), self.n)), most)
             if sweeps >= 8:
                 evidence = fmean([_evidence(chain, sweeps // 8) for _ in range(8)][4:])
         schedule = chain.schedule.rivals.copy(), chain.schedule.frequency.copy()
@@ -177,9 +177,10 @@ class Search:
         return Start(compact(chain.labels), evidence, *schedule, worth, _slack(chain))
 
 
-def slowness(slack: float) -> float:
-    """About how many times longer than at `CRITICAL` slack communities take to form and to mix."""
-    return min(slack / CRITICAL, 2) ** 4
+def slowness(slack: float, n: int) -> float:
+    """About how many times longer communities take to form and to mix than at `CRITICAL` slack
+    among 2,000 nodes or more."""
+    return min(slack / CRITICAL, 2) ** 4 * min(n / 2000, 1)
 
 
 def _merit(start: Start) -> float:
