@@ -257,3 +257,12 @@ def test_the_components_of_a_citation_network_are_not_thrown_together():
     [G] = networks.load("cora").graphs.values()
     together = fit(G).posterior.coassignment_matrix(list(map(min, nx.connected_components(G))))
     assert np.mean(together[np.triu_indices_from(together, 1)] > 0.9) < 0.01
+
+
+@may_warn
+@pytest.mark.parametrize("seed", range(3, 7))
+def test_labels_that_nothing_holds_are_not_counted_as_communities(seed):
+    """On dense noise, dozens of free labels have a large entropy and no likelihood to show."""
+    series = np.random.default_rng(seed).normal(size=(100, 250))
+    for network in np.corrcoef(series), NULL["complete, noisy weights"](seed):
+        assert len(fit(network, seed=seed)) == 1

@@ -1,5 +1,6 @@
 """From a guess to a typical draw of a good mode, judged by the model itself."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from statistics import fmean
@@ -31,7 +32,7 @@ GROWTH = 1.4
 
 ALLOWANCE = 10.0
 """Near the threshold of detectability the estimate of the evidence finds no gain in a true
-community, and a loss of about twice this many nats in a false one."""
+community, and a loss of about twice this many nats in a false one, among 1,000 nodes or more."""
 
 SLACK = 0.2
 """The most of the labels' cost that greedy moves count as repaid by entropy. With none, they fuse
@@ -174,7 +175,10 @@ class Search:
         if chain.state.prior["matrix"][0]:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.ravel()[chain.labels]
-        return Start(compact(chain.labels), evidence, *schedule, worth, _slack(chain))
+        slack = _slack(chain)
+        # Free labels trade places, so their entropy counts what the prior has counted already.
+        evidence -= math.lgamma(chain.occupied + 1) * (slack >= FREE)
+        return Start(compact(chain.labels), evidence, *schedule, worth, slack)
 
 
 def slowness(slack: float, n: int) -> float:
@@ -184,7 +188,8 @@ def slowness(slack: float, n: int) -> float:
 
 
 def _merit(start: Start) -> float:
-    return start.evidence + ALLOWANCE * start.count
+    held = start.count * (start.slack < FREE)
+    return start.evidence + ALLOWANCE * min(len(start.labels) / 1000, 1) * held
 
 
 def _evidence(chain: Chain, sweeps: int) -> float:
