@@ -108,9 +108,10 @@ def warn_if_amiss(summary: Summary, k: int | None) -> None:
     """Warn the caller of an entry point about disagreement, and about unfilled communities."""
     if not summary.converged:
         warnings.warn(
-            "The chains disagree: each half of the draws bears out the other's communities less "
-            f"than `confidence` says, by {summary.optimism:.2f} on average. More independent runs "
-            "would steady the answer. Pass chains=8, or four times as many as now.",
+            f"The chains disagree on {1 - summary.agreement:.0%} of the labels, and "
+            "each half of the draws bears out the other's communities less than "
+            f"`confidence` says, by {summary.optimism:.2f} on average. More independent runs would "
+            "steady the answer. Pass chains=8, or four times as many as now.",
             ConvergenceWarning,
             stacklevel=3,
         )

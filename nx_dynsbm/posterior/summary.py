@@ -17,6 +17,8 @@ ESTIMATES = ("auto", "dahl", "marginal", "vi")
 
 _TOLERATED_OPTIMISM = 0.07
 """Half of a pool is about twice as optimistic as the whole, so this is about three points."""
+_LEAST_AGREEMENT = 0.9
+"""Chains that pool their runs hold a few percent of the units in different places by chance."""
 _REALIGNMENTS = 2
 _PIVOT_CANDIDATES = 16
 _PIVOT_UNITS = 64
@@ -42,7 +44,7 @@ class Summary(NamedTuple):
     @property
     def converged(self) -> bool:
         """Whether more work would leave the answer much as it is."""
-        return self.optimism < _TOLERATED_OPTIMISM
+        return self.optimism < _TOLERATED_OPTIMISM and self.agreement > _LEAST_AGREEMENT
 
 
 class _Poll(NamedTuple):

@@ -168,7 +168,8 @@ def test_followers_who_link_only_to_hubs(K):
         for v in range(10, 6000)
         for hub in rng.choices(range(5), [5, 3, 2, 1, 1], k=3)
     )
-    assert adjusted_rand_index(fit(G, K), {v: v % 2 for v in G}) > 0.88
+    truth = {v: v % 2 for v in G}
+    assert np.mean([adjusted_rand_index(fit(G, K, seed), truth) for seed in range(3)]) > 0.88
 
 
 @pytest.mark.parametrize("K", [5, None])

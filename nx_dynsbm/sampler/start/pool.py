@@ -18,9 +18,10 @@ RUNS = 3
 COARSER = 1.5
 """A given partition with this many times fewer communities than the pilot's is a coarser level."""
 
-TRAILING, SPREAD = 10.0, 10.0
+TRAILING, SPREAD, REGIONS = 10.0, 10.0, 30
 """A start has failed if it trails the best by `TRAILING` nats, plus `SPREAD` times the root of the
-number of nodes on which they differ. The modes of real networks scatter by up to half of that."""
+number of nodes on which they differ. The modes of real networks scatter by up to half of that,
+as they differ in many places at once. With under `REGIONS` communities they scatter less."""
 
 
 def find_starts(
@@ -83,7 +84,8 @@ def find_starts(
 def trails(start: Start, best: Start) -> bool:
     """Whether a start is a failure of the search, rather than another mode."""
     gap = best.evidence - start.evidence - TRAILING
-    return gap > 0 and bool(gap > SPREAD * np.sqrt(_disputed(start.labels, best.labels)))
+    spread = SPREAD * min(best.count / REGIONS, 1)
+    return gap > 0 and bool(gap > spread * np.sqrt(_disputed(start.labels, best.labels)))
 
 
 def same_mode(one: Start, other: Start) -> bool:
