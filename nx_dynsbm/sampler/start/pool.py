@@ -15,6 +15,10 @@ Init = Literal["auto", "random"] | Labels
 RUNS = 3
 """Starts for each chain. Six in all hold the mean confidence within a few points of its limit."""
 
+DISPUTED = 0.01, 0.05
+"""Three searches are enough if they differ on the first share of the nodes, and four if on the
+second. Two more would then lower the mean confidence by under a point."""
+
 COARSER = 1.5
 """A given partition with this many times fewer communities than the pilot's is a coarser level."""
 
@@ -70,8 +74,9 @@ def find_starts(
         for first in range(0, len(seeds), chains):
             starts += workers.run(attempt, [(pilot.method, rng) for rng in rngs[first:][:chains]])
             # If three searches found one partition, further ones would too.
-            witnesses = [*starts, pilot.best][: max(len(starts), 3)]
-            if len(witnesses) > 2 and all(same_mode(witnesses[0], each) for each in witnesses[1:]):
+            first_found, *others = [*starts, pilot.best][: max(len(starts), 3)]
+            share = DISPUTED[len(starts) > 3]
+            if len(others) > 1 and all(same_mode(first_found, each, share) for each in others):
                 break
         best = max(starts, key=lambda start: start.evidence)
         if not (pilot.rough or same_mode(best, pilot.best)):
@@ -88,10 +93,10 @@ def trails(start: Start, best: Start) -> bool:
     return gap > 0 and bool(gap > spread * np.sqrt(_disputed(start.labels, best.labels)))
 
 
-def same_mode(one: Start, other: Start) -> bool:
-    """Whether they differ by no more than two draws from one mode would, and a hundredth."""
+def same_mode(one: Start, other: Start, share: float = DISPUTED[0]) -> bool:
+    """Whether they differ by no more than two draws from one mode would, and this `share`."""
     doubt = sum((each.rivals / (1 + each.rivals)).sum() for each in (one, other))
-    return bool(_disputed(one.labels, other.labels) <= doubt + len(one.labels) / 100)
+    return bool(_disputed(one.labels, other.labels) <= doubt + share * len(one.labels))
 
 
 def _disputed(one: Labels, other: Labels) -> int:
