@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from pathlib import Path
 
 from .. import workloads
 
@@ -14,7 +13,7 @@ PEERS = (
     "leidenalg multiplex",
     "graph-tool planted partition",
 )
-IMAGE = Path(__file__).parents[2] / "docs" / "images" / "scaling.png"
+IMAGE = "scaling.png"
 
 
 def nodes(bench):
@@ -51,7 +50,6 @@ def _draw(curves):
         axes.grid(alpha=0.3)
     figure.suptitle("10 communities, 10 snapshots of mean degree 2, mixing 0.5")
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
-    IMAGE.parent.mkdir(exist_ok=True)
     figure.savefig(IMAGE, dpi=130)
     print(f"Wrote {IMAGE}")
 
