@@ -136,7 +136,7 @@ def run_chains(
     """Run a chain for each seed. They share out the starts, and each its sweeps among its runs."""
     chains, runs = len(seeds), len(starts) // len(seeds)
     tasks = [
-        _Task(target, starts[runs * at : runs * at + runs], seed, chains, warmup, draws)
+        _Task(target, _distinct(starts[runs * at : runs * at + runs]), seed, chains, warmup, draws)
         for at, seed in enumerate(seeds)
     ]
     logs = [log for chain in workers.run(_run_chain, tasks, warmup + draws) for log in chain]
@@ -157,13 +157,16 @@ def run_chains(
     return Samples(labels.view(np.int16), inside, between, shares, named, poisson)
 
 
+def _distinct(starts: Sequence[Any]) -> list[Any]:
+    """One long run says more than several from the same start."""
+    return list({id(start): start for start in starts}.values())
+
+
 def _run_chain(task: _Task, monitor: Monitor) -> list[Log]:
     """A pure function of its task, so that an executor may run it anywhere, or twice."""
-    # One long run says more than several from the same start.
-    starts = {id(start): start for start in task.starts}.values()
-    rng, runs = np.random.default_rng(task.seed), len(starts)
+    rng, runs = np.random.default_rng(task.seed), len(task.starts)
     logs: list[Log] = []
-    for run, start in enumerate(starts):
+    for run, start in enumerate(task.starts):
         advance = task.target.begin(start, rng, monitor.pause)
         for total, kept in (task.warmup, False), (task.draws, True):
             length = (total + run) // runs
