@@ -1,7 +1,9 @@
 """Vector arithmetic and prefetching that numba does not reach by itself. Nothing checks bounds."""
 
+import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -11,16 +13,37 @@ from ._jit import built_by, inlined
 LANES = 16
 """The single-precision numbers in one cache line."""
 
+WORD = np.uint64(64)
+"""Tests of so many items, gathered as the bits of one word, vectorise. Listing them does not."""
+
+_ROOT_HALF = int(np.sqrt(0.5).view(np.int64))
+
 
 @inlined
 def cheap_exp(x: float) -> float:
-    """exp(x) from -200 to 50, by a series and squaring, which vectorise."""
-    x *= 2.0**-10
-    y = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
-    y = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * y)))
-    for _ in range(10):
-        y *= y
-    return y
+    """exp(x) to eleven digits, with no call or branch. Beyond 700 either way it stays level."""
+    x = min(max(x, -700.0), 700.0)
+    power = np.rint(x * (1 / math.log(2.0)))
+    x -= power * math.log(2.0)
+    square = x * x
+    tail = 1 / 720 + x * (1 / 5040) + square * (1 / 40320 + x * (1 / 362880))
+    tail = 1 / 24 + x * (1 / 120) + square * tail
+    series = 1.0 + x + square * (1 / 2 + x * (1 / 6)) + square * square * tail
+    return series * np.int64(np.int64(np.int32(power)) + 1023 << 52).view(np.float64)
+
+
+@inlined
+def cheap_log(x: float) -> float:
+    """log(x) to within 1e-12, with no call or branch. x must be positive and finite."""
+    bits = np.float64(x).view(np.int64)
+    power = bits - _ROOT_HALF >> 52
+    near_one = np.int64(bits - (power << 52)).view(np.float64)
+    ratio = (near_one - 1.0) / (near_one + 1.0)
+    square = ratio * ratio
+    fourth = square * square
+    tail = 2 / 9 + square * (2 / 11) + fourth * (2 / 13)
+    series = 2.0 + square * (2 / 3) + fourth * (2 / 5 + square * (2 / 7) + fourth * tail)
+    return np.int32(power) * math.log(2.0) + ratio * series
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:
@@ -44,6 +67,29 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 @built_by(_prefetch)
 def prefetch(array: Any, index: Any) -> None:
     """Ask for ``array[index]`` to be cached, which changes no result. Any index is safe."""
+
+
+def _trailing_zeros(_: Any, word: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.uint64(types.uint64), build
+
+
+@built_by(_trailing_zeros)
+def _lowest_bit(word: Any) -> Any:
+    """The position of the lowest bit that is set. There must be one."""
+    return np.uint64((int(word) & -int(word)).bit_length() - 1)
+
+
+@inlined
+def list_bits(word: np.uint64, first: int | np.uint64, out: Any, count: np.uint64) -> np.uint64:
+    """After the `count` entries of `out`, list `first` plus each set bit. Return the new count."""
+    while word:
+        out[count] = first + _lowest_bit(word)
+        count += np.uint64(1)
+        word &= word - np.uint64(1)
+    return count
 
 
 def _add_row(_: Any, target: Any, i: Any, source: Any, j: Any, factor: Any) -> Any:

@@ -51,14 +51,24 @@ def gamma(stream: Stream, shape: float) -> float:
         shape += 1.0
     centre = shape - 1.0 / 3.0
     while True:
-        radius = math.sqrt(-2.0 * math.log(uniform(stream)))
-        normal = radius * math.cos(2.0 * math.pi * uniform(stream))
+        normal = _normal(stream)
         root = 1.0 + normal / math.sqrt(9.0 * centre)
         if root > 0.0:
             cube, square, point = root * root * root, normal * normal, uniform(stream)
             squeezed = point < 1.0 - 0.0331 * square * square
             if squeezed or math.log(point) < 0.5 * square + centre * (1.0 - cube + math.log(cube)):
                 return scale * centre * cube + 1e-300
+
+
+@inlined
+def _normal(stream: Stream) -> float:
+    """A ratio of uniforms. Leva's (1992) two ellipses settle all but 1% without a logarithm."""
+    while True:
+        u, v = uniform(stream), 1.7156 * (uniform(stream) - 0.5)
+        x, y = u - 0.449871, abs(v) + 0.386595
+        ellipse = x * x + y * (0.196 * y - 0.25472 * x)
+        if ellipse < 0.27597 or (ellipse <= 0.27846 and v * v <= -4.0 * u * u * math.log(u)):
+            return v / u
 
 
 @inlined

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._jit import kernel, step
+from .._jit import inlined, kernel, wide
+from ..sampler.workers import Map
 from .runs import Runs, flatten, indicators
 
 UNMATCHED = -1
@@ -37,26 +38,33 @@ class _Overlaps(NamedTuple):
 
 
 _LOW = 2**32 - 1
-_TAKEN = 2**63 - 1
+_TAKEN = -1
 
 
-def align(runs: Runs, reference: NDArray[np.int32], slots: int) -> Alignment:
+def align(
+    runs: Runs, reference: NDArray[np.int32], slots: int, chains: int, parallel_map: Map
+) -> Alignment:
     """Match every draw to `reference`, whose labels leave no gaps."""
     draws, units = len(runs.draw_start) - 1, len(reference)
     communities = int(reference.max(initial=-1)) + 1
-    most_cells = min(2 * units, slots * communities)
-    overlaps = _Overlaps(
-        np.zeros((slots, communities), np.int32),
-        np.empty(most_cells, np.int32),
-        np.empty(most_cells, np.int64),
-        np.empty(slots, np.int64),
-        np.empty(communities, np.int64),
-        np.empty(units, np.int16),
-    )
+    most_cells = min(2 * units, slots * communities) + 1
     alignment = Alignment(
         np.full((draws, slots), UNMATCHED, np.int16), np.zeros((draws, communities), np.int16)
     )
-    _align(runs, reference, overlaps, alignment)
+
+    def align_chain(chain: int) -> None:
+        overlaps = _Overlaps(
+            np.zeros((slots, communities), np.int32),
+            np.empty(most_cells, np.int32),
+            np.empty(most_cells, np.int64),
+            np.empty(slots, np.int64),
+            np.zeros(communities, np.int64),
+            np.zeros(units, np.int16),
+        )
+        first, end = (each * draws // chains for each in (chain, chain + 1))
+        _align(runs, reference, overlaps, alignment, first, end)
+
+    list(parallel_map(align_chain, range(chains)))
     return alignment
 
 
@@ -80,38 +88,41 @@ def relabel(labels: NDArray[np.int16], alignment: Alignment) -> NDArray[np.signe
 
 
 @kernel
-def _align(runs: Runs, reference: NDArray, overlaps: _Overlaps, alignment: Alignment) -> None:
-    table, listed = overlaps.table, overlaps.listed
-    n_listed = 0
-    for draw in range(len(runs.draw_start) - 1):
-        for run in range(runs.draw_start[draw], runs.draw_start[draw + 1]):
-            unit, slot = runs.mover[run], runs.destination[run]
-            community = reference[unit]
-            if draw > 0:
-                table[overlaps.slot_of_unit[unit], community] -= 1
-            overlaps.slot_of_unit[unit] = slot
-            if table[slot, community] == 0:
-                table[slot, community] = 1
-                listed[n_listed] = slot << 16 | community
-                n_listed += 1
-            table[slot, community] += 1
+def _align(
+    runs: Runs, reference: NDArray, overlaps: _Overlaps, alignment: Alignment, first: int, end: int
+) -> None:
+    """Which way a test goes here cannot be predicted, so lists are written to either way."""
+    table, listed, n_listed = overlaps.table, overlaps.listed, np.uint64(0)
+    for draw in range(first, end):
+        for run in range(np.uint64(runs.draw_start[draw]), np.uint64(runs.draw_start[draw + 1])):
+            unit, slot = np.uint32(runs.mover[run]), np.uint16(runs.destination[run])
+            community = np.uint32(reference[unit])
+            table[np.uint16(overlaps.slot_of_unit[unit]), community] -= draw > first
+            overlaps.slot_of_unit[unit], listed[n_listed] = slot, wide(slot) << 16 | wide(community)
+            new = table[slot, community] == 0
+            table[slot, community] += 1 + new
+            n_listed += np.uint64(new)
 
-        n_filled = 0
+        n_filled = np.uint64(0)
         for index in range(n_listed):
-            cell = listed[index]
-            overlap = table[cell >> 16, cell & 0xFFFF] - 1
-            if overlap == 0:
-                table[cell >> 16, cell & 0xFFFF] = 0
-            else:
-                listed[n_filled] = cell
-                overlaps.open_cells[n_filled] = overlap << 32 | (_LOW - cell)
-                n_filled += 1
+            cell = wide(listed[index])
+            row, column = _ends(_LOW - cell)
+            overlap = table[row, column] - 1
+            table[row, column] = overlap + (overlap > 0)
+            listed[n_filled], overlaps.open_cells[n_filled] = cell, overlap << 32 | (_LOW - cell)
+            n_filled += np.uint64(overlap > 0)
         n_listed = n_filled
         _match(overlaps, n_filled, alignment, draw)
 
 
-@step
-def _match(overlaps: _Overlaps, n_open: int, alignment: Alignment, draw: int) -> None:
+@inlined
+def _ends(key: int) -> tuple[np.uint64, np.uint64]:
+    """The slot and the community of an open cell."""
+    return np.uint64(~key >> 16 & 0xFFFF), np.uint64(~key & 0xFFFF)
+
+
+@inlined
+def _match(overlaps: _Overlaps, n_open: np.uint64, alignment: Alignment, draw: int) -> None:
     """Take, round after round, the cells that lead both their row and their column.
 
     That gives the greedy matching without a sort.
@@ -121,35 +132,27 @@ def _match(overlaps: _Overlaps, n_open: int, alignment: Alignment, draw: int) ->
         overlaps.best_of_slot,
         overlaps.best_of_community,
     )
-    for slot in range(len(of_slot)):
-        of_slot[slot] = 0
-    for community in range(len(of_community)):
-        of_community[community] = 0
     first_round = True
-    while n_open > 0:
+    while n_open:
+        for each in range(len(of_slot)):
+            of_slot[each] = 0
         for index in range(n_open):
-            key = cells[index]
-            slot, community = ~key >> 16 & 0xFFFF, ~key & 0xFFFF
-            if key > of_slot[slot]:
-                of_slot[slot] = key
-            if key > of_community[community]:
-                of_community[community] = key
-                if first_round:
-                    alignment.host[draw, community] = slot
+            slot, community = _ends(cells[index])
+            of_slot[slot] = max(of_slot[slot], cells[index])
+            of_community[community] = max(of_community[community], cells[index])
+        for each in range(len(of_community)):
+            slot, leads = _ends(of_community[each])[0], of_community[each] > 0
+            taken = leads and of_slot[slot] == of_community[each]
+            if taken:
+                alignment.community[draw, slot], of_slot[slot] = each, _TAKEN
+            if taken or first_round:
+                alignment.host[draw, each] = slot
+            of_community[each] = _TAKEN * taken
+        n_left = np.uint64(0)
         for index in range(n_open):
-            key = cells[index]
-            slot, community = ~key >> 16 & 0xFFFF, ~key & 0xFFFF
-            if key == of_slot[slot] and key == of_community[community]:
-                of_slot[slot] = of_community[community] = _TAKEN
-                alignment.community[draw, slot] = community
-                alignment.host[draw, community] = slot
-        n_left = 0
-        for index in range(n_open):
-            key = cells[index]
-            slot, community = ~key >> 16 & 0xFFFF, ~key & 0xFFFF
-            if of_slot[slot] != _TAKEN and of_community[community] != _TAKEN:
-                of_slot[slot] = of_community[community] = 0
-                cells[n_left] = key
-                n_left += 1
-        n_open = n_left
-        first_round = False
+            slot, community = _ends(cells[index])
+            cells[n_left] = cells[index]
+            n_left += np.uint64((of_slot[slot] | of_community[community]) >= 0)
+        for each in range(len(of_community)):
+            of_community[each] = 0
+        n_open, first_round = n_left, False

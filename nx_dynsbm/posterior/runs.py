@@ -1,6 +1,5 @@
 """The draws as runs of one label, so that a summary costs what changed between draws."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 
 from .._jit import kernel
 from .._memory import require_memory
+from .._simd import WORD, list_bits
 
 _BYTES_PER_RUN = 12
 
@@ -49,18 +49,12 @@ def find_runs(labels: NDArray[np.int16]) -> Runs:
     """Encode labels of shape ``(chains, draws, units)``."""
     chains, draws, units = labels.shape
     labels = np.ascontiguousarray(labels)
-    moves = np.zeros((chains, units), np.int32)
-    _count_moves(labels, moves)
-    total = int(moves.sum()) + chains * units
+    total = _count_moves(labels) + chains * units
     require_memory(_BYTES_PER_RUN * total, "The summary of these draws", "Ask for fewer draws.")
 
     draw_start = np.zeros(chains * draws + 1, np.int64)
-    mover = np.empty(total + 1, np.int32)
-    destination = np.empty(total, np.int16)
-    for chain, (first, end) in enumerate(pairwise(range(0, chains * draws + 1, draws))):
-        restless = np.flatnonzero(moves[chain]).astype(np.uint32)
-        _list_moves(labels[chain], restless, draw_start[first : end + 1], mover, destination)
-    mover = mover[:total]
+    mover, destination = np.empty(total, np.int32), np.empty(total, np.int16)
+    _list_moves(labels, draw_start, mover.view(np.uint32), destination)
 
     # scipy widens every index to the type of the offsets.
     offsets = draw_start.astype(np.int32 if total < 2**31 else np.int64)
@@ -76,31 +70,28 @@ def find_runs(labels: NDArray[np.int16]) -> Runs:
 
 
 @kernel
-def _count_moves(labels: NDArray, moves: NDArray) -> None:
-    chains, draws, units = labels.shape
+def _count_moves(labels: NDArray) -> int:
+    (chains, draws, units), moves = labels.shape, 0
     for chain in range(chains):
         for draw in range(1, draws):
             for unit in range(units):
-                moves[chain, unit] += labels[chain, draw, unit] != labels[chain, draw - 1, unit]
+                moves += labels[chain, draw, unit] != labels[chain, draw - 1, unit]
+    return moves
 
 
 @kernel
-def _list_moves(
-    labels: NDArray, restless: NDArray, draw_start: NDArray, mover: NDArray, destination: NDArray
-) -> None:
-    draws, units = labels.shape
-    end = draw_start[0]
-    for draw in range(draws):
-        if draw == 0:
-            for unit in range(units):
-                mover[end + unit] = unit
-            end += units
-        else:
-            # Writing every candidate avoids a branch that cannot be predicted. It is why
-            # `mover` has one spare entry.
-            for unit in restless:
-                mover[end] = unit
-                end += labels[draw, unit] != labels[draw - 1, unit]
-        for run in range(draw_start[draw], end):
-            destination[run] = labels[draw, mover[run]]
-        draw_start[draw + 1] = end
+def _list_moves(labels: NDArray, draw_start: NDArray, mover: NDArray, destination: NDArray) -> None:
+    (chains, draws, units), end = labels.shape, np.uint64(0)
+    for chain in range(chains):
+        for draw in range(draws):
+            start, now, before = end, labels[chain, draw], labels[chain, max(draw - 1, 0)]
+            for first in range(np.uint64(0), np.uint64(units), WORD):
+                word = np.uint64(0)
+                for bit in range(min(np.uint64(units) - first, WORD)):
+                    word |= (
+                        np.uint64((now[first + bit] != before[first + bit]) | (draw == 0)) << bit
+                    )
+                end = list_bits(word, first, mover, end)
+            for run in range(start, end):
+                destination[run] = now[mover[run]]
+            draw_start[chain * draws + draw + 1] = end

@@ -1,5 +1,6 @@
 """One partition for the whole posterior, with how sure it is and whether the chains agree."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..sampler.samples import Samples
+from ..sampler.workers import Map, Workers
 from . import losses
 from .alignment import UNMATCHED, Alignment, align, fusions
 from .runs import Runs, find_runs, flatten
@@ -83,14 +85,16 @@ def summarise(
     check_estimate(estimate)
     runs, draws = find_runs(samples.labels), flatten(samples.labels)
     units = draws.shape[1]
-    if partition is not None:
-        poll = _poll(samples, runs, partition)
-    elif estimate == "dahl":
-        poll = _poll(samples, runs, losses.central_draw(runs, draws, losses.squares(units)))
-    else:
-        poll = _marginal(samples, runs, k_given)
-    if estimate == "vi":
-        poll = _least_vi(samples, runs, poll)
+    with Workers(None, len(runs.mover) // 4, False) as workers:
+        poll_of = partial(_poll, samples, runs, workers.map)
+        if partition is not None:
+            poll = poll_of(partition)
+        elif estimate == "dahl":
+            poll = poll_of(losses.central_draw(runs, draws, losses.squares(units)))
+        else:
+            poll = _marginal(samples, poll_of, k_given)
+        if estimate == "vi":
+            poll = _least_vi(samples, runs, poll_of, poll)
 
     communities = poll.alignment.host.shape[1]
     confidence = (poll.votes.own + poll.votes.unmatched / communities) / len(draws)
@@ -99,8 +103,8 @@ def summarise(
     return Summary(poll.labels, confidence, agreement, runs, poll.alignment, optimism)
 
 
-def _marginal(samples: Samples, runs: Runs, k_given: bool) -> _Poll:
-    poll = _poll(samples, runs, _pivot(samples))
+def _marginal(samples: Samples, poll_of: Callable[..., _Poll], k_given: bool) -> _Poll:
+    poll = poll_of(_pivot(samples))
     # Where the pivot fuses two communities that most draws keep apart, the members of one are
     # mostly unmatched. They get a community of their own, which the next poll may dissolve.
     draws, communities = poll.alignment.host.shape
@@ -110,7 +114,7 @@ def _marginal(samples: Samples, runs: Runs, k_given: bool) -> _Poll:
         labels = _keep_filled(poll, labels) if k_given else labels
         if np.array_equal(labels, poll.labels):
             break
-        poll = _poll(samples, runs, labels, poll)
+        poll = poll_of(labels, poll)
         labels = poll.votes.favourite
     return poll
 
@@ -126,12 +130,14 @@ def _keep_filled(poll: _Poll, labels: NDArray[np.int32]) -> NDArray[np.int32]:
     )
 
 
-def _least_vi(samples: Samples, runs: Runs, marginal: _Poll) -> _Poll:
+def _least_vi(
+    samples: Samples, runs: Runs, poll_of: Callable[..., _Poll], marginal: _Poll
+) -> _Poll:
     """Start from the best draw or the marginal estimate, and keep the merges that gain."""
     f = losses.entropies(len(marginal.labels))
     loss = partial(losses.expected_loss, runs, f=f)
     draw = losses.central_draw(runs, flatten(samples.labels), f)
-    poll = marginal if loss(marginal.labels) <= loss(draw) else _poll(samples, runs, draw)
+    poll = marginal if loss(marginal.labels) <= loss(draw) else poll_of(draw)
 
     fused = sparse.triu(fusions(poll.alignment), 1)
     name = np.arange(fused.shape[0])
@@ -142,7 +148,7 @@ def _least_vi(samples: Samples, runs: Runs, marginal: _Poll) -> _Poll:
         merged = np.where(name == name[fused.col[pair]], name[fused.row[pair]], name)
         if (trial := loss(merged[poll.labels])) < least:
             name, least = merged, trial
-    return _poll(samples, runs, name[poll.labels], poll)
+    return poll_of(name[poll.labels], poll)
 
 
 def _pivot(samples: Samples) -> NDArray[np.int16]:
@@ -158,14 +164,18 @@ def _pivot(samples: Samples) -> NDArray[np.int16]:
 
 
 def _poll(
-    samples: Samples, runs: Runs, partition: NDArray[np.integer], previous: _Poll | None = None
+    samples: Samples,
+    runs: Runs,
+    parallel_map: Map,
+    partition: NDArray[np.integer],
+    previous: _Poll | None = None,
 ) -> _Poll:
     labels = largest_first(partition)
-    alignment = align(runs, labels, samples.shares.shape[2])
+    alignment = align(runs, labels, samples.shares.shape[2], len(samples.labels), parallel_map)
     if previous is not None and _only_renamed(previous, labels, alignment):
         votes = previous.votes._replace(favourite=labels, own=previous.votes.most)
     else:
-        votes = count_votes(runs, alignment, labels, len(samples.labels))
+        votes = count_votes(runs, alignment, labels, len(samples.labels), parallel_map)
     return _Poll(labels, alignment, votes)
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._jit import inlined, kernel
+from .._jit import inlined, kernel, wide
+from ..sampler.workers import Map
 from .alignment import UNMATCHED, Alignment
 from .runs import Runs
 
@@ -51,7 +52,7 @@ class _Ballot(NamedTuple):
 
 
 def count_votes(
-    runs: Runs, alignment: Alignment, reference: NDArray[np.int32], chains: int
+    runs: Runs, alignment: Alignment, reference: NDArray[np.int32], chains: int, parallel_map: Map
 ) -> Votes:
     """Tally the draws, aligned to `reference`. A lone chain is compared with itself."""
     units = len(reference)
@@ -65,7 +66,16 @@ def count_votes(
     )
     chains = max(chains, 2)
     gap = min(_GAP_OF_TWO_CHAINS + _GAP_PER_DOUBLING * math.log2(chains / 2), _WIDEST_GAP)
-    _count_votes(runs, _blank_ballot(alignment, chains), reference, gap, votes)
+    blank = _blank_ballot(alignment, chains)
+
+    def count_share(share: int) -> None:
+        ballot = blank._replace(
+            by_half=blank.by_half.copy(), total=blank.total.copy(), named=blank.named.copy()
+        )
+        first, end = (each * units // chains for each in (share, share + 1))
+        _count_votes(runs, ballot, reference, gap, votes, first, end)
+
+    list(parallel_map(count_share, range(chains)))
     return votes
 
 
@@ -91,14 +101,16 @@ def _blank_ballot(alignment: Alignment, chains: int) -> _Ballot:
         np.bincount(half_of_draw, minlength=2 * chains),
         np.zeros((columns, 2 * chains), np.int32),
         np.zeros(columns, np.int32),
-        np.empty(columns, np.int16),
+        np.empty(columns + 1, np.int16),
     )
 
 
 @kernel
-def _count_votes(runs: Runs, ballot: _Ballot, reference: NDArray, gap: float, votes: Votes) -> None:
+def _count_votes(
+    runs: Runs, ballot: _Ballot, reference: NDArray, gap: float, votes: Votes, start: int, end: int
+) -> None:
     least = gap * (2 * len(ballot.until) // len(ballot.half_size))
-    for unit in range(len(reference)):
+    for unit in range(start, end):
         n_named = _fill(runs, ballot, unit)
         most = votes.own[unit] = ballot.total[reference[unit]]
         votes.unmatched[unit] = ballot.total[UNMATCHED]
@@ -137,21 +149,22 @@ def _tabulate(runs: Runs, ballot: _Ballot, table: NDArray) -> None:
 @inlined
 def _fill(runs: Runs, ballot: _Ballot, unit: int) -> int:
     """Enter a unit's draws in a clear ballot, and return how many communities they name."""
-    n_named = 0
-    last_run = runs.unit_start[unit + 1] - 1
-    for run in range(runs.unit_start[unit], last_run + 1):
-        slot, draw = runs.slot[run], runs.first_draw[run]
-        end = runs.first_draw[run + 1] if run < last_run else len(ballot.until)
+    n_named = np.uint64(0)
+    end_of_runs, one = np.uint64(runs.unit_start[unit + 1]), np.uint64(1)
+    for run in range(np.uint64(runs.unit_start[unit]), end_of_runs):
+        slot, draw = np.uint16(runs.slot[run]), np.uint32(runs.first_draw[run])
+        end = np.uint32(
+            runs.first_draw[run + one] if run + one < end_of_runs else len(ballot.until)
+        )
         while draw < end:
-            community, until = ballot.community[draw, slot], ballot.until[draw, slot]
-            length = (until if until < end else end) - draw
-            if ballot.total[community] == 0:
-                ballot.named[n_named] = community
-                n_named += 1
+            community, until = ballot.community[draw, slot], np.uint32(ballot.until[draw, slot])
+            length = wide(min(until, end)) - wide(draw)
+            ballot.named[n_named] = community
+            n_named += np.uint64(ballot.total[community] == 0)
             ballot.total[community] += length
-            ballot.by_half[community, ballot.half_of_draw[draw]] += length
+            ballot.by_half[community, np.uint64(ballot.half_of_draw[draw])] += length
             draw = until
-    return n_named
+    return wide(n_named)
 
 
 @inlined

@@ -78,18 +78,21 @@ def score_block(network: Network, state: State, i: int, block: int) -> float:
 
 
 @inlined
-def score_blocks(network: Network, state: State, i: int, count: int) -> None:
-    """Write node i's log-odds of the listed blocks, with their log shares, to `score`."""
+def prepare_scores(network: Network, state: State, i: int, count: int) -> None:
+    """Ready `log_odds` for node i, whose links are counted."""
     if state.prior[0].matrix:
         _score_matrix(network, state, i, count)
+
+
+@inlined
+def log_odds(network: Network, state: State, i: int, block: int) -> float:
+    """Node i's log-odds of a block, with the block's log share."""
+    a = np.uint64(block)
+    if state.prior[0].matrix:
+        score = state.score[0, a]
     else:
-        for position in range(np.uint64(count)):
-            a = state.listed[position]
-            state.score[0, a] = state.shares[1, a] + score_block(network, state, i, a)
-    if network.signed:
-        for position in range(count):
-            a = state.listed[position]
-            state.score[0, a] += score_signs(network, state, i, a)
+        score = state.shares[1, a] + score_block(network, state, i, block)
+    return score + score_signs(network, state, i, block) if network.signed else score
 
 
 @step

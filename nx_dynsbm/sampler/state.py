@@ -66,7 +66,7 @@ class State(NamedTuple):
     """The blocks under consideration for that node."""
     is_listed: NDArray[np.uint8]
     score: NDArray[np.float64]
-    """Rows: that node's log-odds by block, and its odds in the order of `listed`."""
+    """Rows: that node's log-odds by block under a matrix of rates, and its odds."""
 
 
 def private(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:

@@ -22,7 +22,7 @@ from ...models.network import Network
 from ...models.prior import DOMINANT, GIVEN
 from ...models.variates import uniform
 from ..evidence import merge_gain
-from ..score import clear_links, count_links, enlist, move, place, score_blocks
+from ..score import clear_links, count_links, enlist, log_odds, move, place, prepare_scores
 from ..state import State
 from .parameters import set_field, set_rate
 
@@ -189,8 +189,8 @@ def _scan(
         if state.fixed[i]:
             continue
         count = count_links(network, state, i, enlist(state, enlist(state, 0, a), b))
-        score_blocks(network, state, i, count if state.prior[0].matrix else 2)
-        lead = state.score[0, a] - state.score[0, b]
+        prepare_scores(network, state, i, count)
+        lead = log_odds(network, state, i, a) - log_odds(network, state, i, b)
         odds = math.exp(-abs(lead))
         likelier, other = (a, b) if lead > 0.0 else (b, a)
         if draw:

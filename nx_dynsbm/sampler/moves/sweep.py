@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from ..._bundles import by_reference
 from ..._jit import inlined, step, wide
+from ..._simd import WORD, cheap_exp, list_bits
 from ...models.network import Network
 from ...models.variates import uniform
-from ..score import clear_links, count_links, enlist, move, prefetch_links, score_blocks
+from ..score import clear_links, count_links, enlist, log_odds, move, prefetch_links, prepare_scores
 from ..state import State, private
 
 FEW_BLOCKS = 8
@@ -39,20 +40,13 @@ def new_schedule(n: int) -> Schedule:
     """Every node is due at first. Phases follow the golden ratio, to even out the later sweeps."""
     phase = (np.arange(n, dtype=np.uint32) * np.uint32(2654435769) >> 8).astype(np.float32)
     phase /= 2**24
-    return Schedule(
-        np.ones(n, np.float32), phase, private(n, np.float32), private(n + 1, np.uint32)
-    )
+    return Schedule(np.ones(n, np.float32), phase, private(n, np.float32), private(n, np.uint32))
 
 
 @inlined
 def sweep(network: Network, state: State, schedule: Schedule, least: float) -> None:
     """Update the nodes that are due. If `least` is positive, adapt frequencies down to it."""
-    count = np.uint64(0)
-    for node in range(np.uint64(len(state.labels))):
-        phase = schedule.phase[node] + schedule.frequency[node]
-        due = phase >= np.float32(1)
-        schedule.phase[node], schedule.due[count] = phase - np.float32(due), node
-        count += np.uint64(due & ~state.fixed[node])
+    count = _list_due(state, schedule)
     for turn in range(count):
         prefetch_links(network, schedule.due[min(turn + np.uint64(4), count - np.uint64(1))])
         i = schedule.due[turn]
@@ -65,6 +59,21 @@ def sweep(network: Network, state: State, schedule: Schedule, least: float) -> N
 
 
 @inlined
+def _list_due(state: State, schedule: Schedule) -> np.uint64:
+    """Advance the phases, list the nodes that are due, and return their count."""
+    count, n = np.uint64(0), np.uint64(len(state.labels))
+    for first in range(np.uint64(0), n, WORD):
+        word = np.uint64(0)
+        for bit in range(min(n - first, WORD)):
+            phase = schedule.phase[first + bit] + schedule.frequency[first + bit]
+            due = phase >= np.float32(1)
+            schedule.phase[first + bit] = phase - np.float32(due)
+            word |= np.uint64(due & ~state.fixed[first + bit]) << bit
+        count = list_bits(word, first, schedule.due, count)
+    return count
+
+
+@inlined
 def _update(network: Network, state: State, i: int) -> float:
     """Redraw node i's label, and return the odds against the one that it has then.
 
@@ -74,59 +83,63 @@ def _update(network: Network, state: State, i: int) -> float:
     """
     summary, listed, odds, own = state.summary[0], state.listed, state.score, wide(state.labels[i])
     count = count_links(network, state, i, 0)
-    best = typical = -network.total_exposure[i] * summary.typical_field
+    typical = -network.total_exposure[i] * summary.typical_field
     if state.prior[0].matrix or state.prior[0].k <= FEW_BLOCKS:
-        best = typical = -math.inf
+        typical = -math.inf
         for block in range(summary.top):
             if state.shares[0, block]:
                 count = enlist(state, count, block)
-    score_blocks(network, state, i, count)
-    for position in range(np.uint64(count)):
-        best = max(best, odds[0, listed[position]])
-    total = unlisted = _odds(typical - best)
-    listed_share = 0.0
-    for position in range(np.uint64(count)):
-        odds[1, position] = _odds(odds[0, listed[position]] - best)
-        total += odds[1, position]
-        listed_share += state.shares[0, listed[position]]
+    prepare_scores(network, state, i, count)
+    # Most nodes' odds fit a float as they are. The others' are taken again, relative to the best.
+    origin, again = 0.0, True
+    while again:
+        best, position = typical, np.uint64(0)
+        total = unlisted = cheap_exp(typical - origin)
+        listed_share = 0.0
+        while position < np.uint64(count):
+            a = listed[position]
+            score = log_odds(network, state, i, a)
+            odds[1, a] = cheap_exp(score - origin)
+            best = max(best, score)
+            total += odds[1, a]
+            listed_share += state.shares[0, a]
+            position += np.uint64(1)
+        again = abs(best - origin) > 500.0
+        origin = best if again else origin
 
-    point, chosen = uniform(state.stream) * total, np.uint64(0)
-    for position in range(np.uint64(count)):
-        point -= odds[1, position]
-        chosen += np.uint64(point >= 0.0)
-    if wide(chosen) < count and state.is_listed[own]:
-        new, held = wide(listed[chosen]), odds[1, chosen]
-    else:
-        new = wide(listed[chosen]) if wide(chosen) < count else block_at(state, point / unlisted)
-        if wide(chosen) == count and (state.is_listed[new] or not state.shares[0, new]):
-            new = own
-        new, count = _correct(network, state, i, new, count, typical)
-        held = math.exp(odds[0, new] - best)
-    if new != own:
-        move(network, state, i, new)
+    new, held = own, odds[1, np.uint64(own)] * state.is_listed[np.uint64(own)]
+    point = uniform(state.stream) * total - held
+    if point >= 0.0:
+        odds[1, np.uint64(own)], chosen = 0.0, np.uint64(0)
+        for index in range(np.uint64(count)):
+            point -= odds[1, listed[index]]
+            chosen += np.uint64(point >= 0.0)
+        if wide(chosen) < count and state.is_listed[own]:
+            new = wide(listed[chosen])
+            held = odds[1, new]
+        else:
+            new = (
+                wide(listed[chosen]) if wide(chosen) < count else block_at(state, point / unlisted)
+            )
+            if wide(chosen) == count and (state.is_listed[new] or not state.shares[0, new]):
+                new = own
+            new = _correct(network, state, i, new, typical)
+            held = cheap_exp(log_odds(network, state, i, new) - origin)
+        if new != own:
+            move(network, state, i, new)
     clear_links(state, count)
     return max(total - unlisted * listed_share - held, 0.0) / held
 
 
 @step
-def _correct(
-    network: Network, state: State, i: int, new: int, count: int, typical: float
-) -> tuple[int, int]:
-    """The Metropolis test for a move to or from an unlisted block. Return the label, and the count
-    of listed blocks, which now include both."""
-    own = wide(state.labels[i])
-    leaves, enters = 1 - wide(state.is_listed[own]), 1 - wide(state.is_listed[new])
-    count = enlist(state, enlist(state, count, own), new)
-    score_blocks(network, state, i, count)
-    ratio = state.score[0, new] - state.shares[1, new] - typical if enters else 0.0
-    ratio -= state.score[0, own] - state.shares[1, own] - typical if leaves else 0.0
-    return new if math.log(uniform(state.stream)) < ratio else own, count
-
-
-@inlined
-def _odds(log_odds: float) -> float:
-    """exp, without the call where the result would vanish beside the best block's 1."""
-    return math.exp(log_odds) if log_odds > -37.0 else 0.0
+def _correct(network: Network, state: State, i: int, new: int, typical: float) -> int:
+    """The label after the Metropolis test of a move to or from an unlisted block."""
+    own, ratio = wide(state.labels[i]), 0.0
+    for sign in range(-1, 2, 2):
+        a = new if sign > 0 else own
+        if not state.is_listed[a]:
+            ratio += sign * (log_odds(network, state, i, a) - state.shares[1, a] - typical)
+    return new if math.log(uniform(state.stream)) < ratio else own
 
 
 @inlined

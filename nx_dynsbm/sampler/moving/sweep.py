@@ -25,7 +25,7 @@ from ...models.network import Network
 from ...models.paths import DRIFT, EVENT, FIRST, STAY, leaving_chance
 from ...models.variates import uniform
 from ..moves.sweep import block_at
-from ..score import clear_links, count_links, enlist, place, score_blocks
+from ..score import clear_links, count_links, enlist, log_odds, place, prepare_scores
 from ..state import State
 from .motion import Motion, count_step
 from .units import Paths
@@ -169,11 +169,11 @@ def _weigh(
     for unit in range(first, last):
         row, best = np.uint64(unit - low) * width, -math.inf
         count_links(network, state, unit, count)
-        score_blocks(network, state, unit, count)
+        prepare_scores(network, state, unit, count)
         for position in range(width):
             a = listed[position]
+            odds[row + position] = score = log_odds(network, state, unit, a) - state.shares[1, a]
             state.links_to[0, a] = state.links_to[1, a] = state.links_to[2, a] = 0.0
-            odds[row + position] = score = state.score[0, a] - state.shares[1, a]
             best = max(best, score)
         for position in range(width):
             odds[row + position] -= best

@@ -17,6 +17,7 @@ from scipy.special import gammaln
 
 from ..._bundles import by_reference
 from ..._jit import inlined, kernel
+from ..._simd import cheap_log, prefetch
 from ...models.network import Network
 from ..chain import CALL_WORK
 from ..state import Labels, compact
@@ -81,7 +82,11 @@ def multilevel(
     n, level = len(level.groups), level._replace(log_factorials=(1 - slack) * level.log_factorials)
     links, pairs = network.strength.sum() / 2, network.pairs / 2
     overall = links / pairs if links and pairs > 0 else 1.0
-    scratch = np.zeros(n), np.zeros(n + 1, np.uint32)
+    scratch: tuple[NDArray, NDArray, NDArray] = (
+        np.zeros(n),
+        np.zeros(n + 1, np.uint32),
+        np.zeros(n, np.uint8),
+    )
 
     def visit(
         blocks: NDArray, block_of: NDArray, bounds: NDArray, passes: int, forced: bool = False
@@ -90,7 +95,6 @@ def multilevel(
         between = max(links - outer[:, LINKS].sum() + 1, 1)
         between /= max(pairs - outer[:, EXPOSURE].sum() + 1, 1)
         rates = min(between, overall), overall
-        blocks[:, VALUE] = np.nan
         order, stale = _shuffled(len(block_of), rng), np.ones(len(block_of), np.bool_)
         stride = 1 + CALL_WORK * len(order) // (len(level.weights) + 1)
         for first in list(range(0, len(order), stride)) * passes:
@@ -142,12 +146,12 @@ def _filled(table: NDArray, labels: NDArray[np.uint32]) -> tuple[NDArray, NDArra
 
 
 def _aggregate(
-    level: Level, labels: NDArray[np.uint32], groups: NDArray, links_to: NDArray, chain: NDArray
+    level: Level, labels: NDArray[np.uint32], groups: NDArray, *scratch: NDArray
 ) -> Level:
     size = min(len(level.weights), len(groups) ** 2) + 1
     layout = np.zeros(len(groups) + 1, np.uint32), np.empty(size, np.uint32), np.empty(size, "f4")
     coarse = Level(*layout, groups, level.log_factorials, level.directed)
-    _contract(level, labels, links_to, chain, coarse)
+    _contract(level, labels, coarse, *scratch)
     return coarse._replace(weights=coarse.weights[: coarse.indptr[-1]])
 
 
@@ -165,62 +169,60 @@ def _move(
     stale: NDArray[np.bool_],
     links_to: NDArray[np.float64],
     linked: NDArray[np.uint32],
+    is_linked: NDArray[np.uint8],
 ) -> None:
     """Move each stale group to the best block: one that it links to within its bound, or an empty
     one. If `forced`, its bound is the block to move to. To `revisit` is to make the neighbours of
     a group that moved stale."""
-    groups, spare, floor = level.groups, 0, math.log(overall / between)
+    groups, spare, rates = level.groups, 0, (between, overall, math.log(overall / between))
+    for b in range(len(blocks)):
+        blocks[b, VALUE] = _value(
+            level, blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE], rates
+        )
     for position in range(len(order)):
         g = np.uint64(order[position])
-        if not stale[g]:
+        ahead = level.indptr[np.uint64(order[min(position + 3, len(order) - 1)])]
+        prefetch(level.neighbours, ahead)
+        prefetch(level.weights, ahead)
+        links, exposure, size = groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE]
+        count, old, bound = np.uint64(0), block_of[g], bounds[g]
+        if not stale[g] or (not (revisit or forced) and blocks[old, SIZE] > size):
             continue
-        stale[g], count, old, bound = False, np.uint64(0), block_of[g], bounds[g]
+        stale[g], is_linked[old] = False, 1
         for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
             other = level.neighbours[edge]
             block = linked[count] = block_of[other]
             within = bounds[other] == bound
-            count += np.uint64((links_to[block] == 0.0) & within & (block != old))
+            count += np.uint64(within & (is_linked[block] == 0))
+            is_linked[block] |= within
             links_to[block] += level.weights[edge] * within
-        links, exposure, size = groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE]
+        new, value = bound if forced else old, blocks[old, VALUE]
         _add(level, blocks, g, old, links_to[old], -1.0)
-        new, value = bound if forced else old, math.nan
         if not forced:
-            # A block's value is kept from when it last changed, and is NaN until it is needed.
-            best = -math.inf
-            for index in range(count + np.uint64(1)):
-                b = linked[index - np.uint64(1)] if index else old
-                if not index or blocks[b, VALUE] != blocks[b, VALUE]:
-                    blocks[b, VALUE] = _value(
-                        level,
-                        blocks[b, LINKS],
-                        blocks[b, EXPOSURE],
-                        blocks[b, SIZE],
-                        between,
-                        overall,
-                        floor,
-                    )
+            rest = _value(
+                level, blocks[old, LINKS], blocks[old, EXPOSURE], blocks[old, SIZE], rates
+            )
+            blocks[old, VALUE], best = rest, value - rest
+            for index in range(count):
+                b = linked[index]
                 joined = _value(
                     level,
                     blocks[b, LINKS] + links + links_to[b],
                     blocks[b, EXPOSURE] + exposure + _meeting(level, blocks, g, b),
                     blocks[b, SIZE] + size,
-                    between,
-                    overall,
-                    floor,
+                    rates,
                 )
                 if joined - blocks[b, VALUE] > best + 1e-9:
                     new, value, best = b, joined, joined - blocks[b, VALUE]
-            if (
-                size > 1
-                and _value(level, links, exposure, size, between, overall, floor) > best + 1e-9
-            ):
+            alone = _value(level, links, exposure, size, rates) if size > 1 else -math.inf
+            if alone > best + 1e-9:
                 while blocks[spare, SIZE]:
                     spare = (spare + 1) % len(blocks)
-                new, value = np.uint32(spare), math.nan
+                new, value = np.uint32(spare), alone
         _add(level, blocks, g, new, links_to[new], 1.0)
-        blocks[new, VALUE], links_to[old] = value, 0.0
+        blocks[new, VALUE], links_to[old], is_linked[old] = value, 0.0, 0
         for index in range(count):
-            links_to[linked[index]] = 0.0
+            links_to[linked[index]], is_linked[linked[index]] = 0.0, 0
         if new != old:
             block_of[g] = new
             if revisit:
@@ -230,20 +232,17 @@ def _move(
 
 @inlined
 def _value(
-    level: Level,
-    links: float,
-    exposure: float,
-    size: float,
-    between: float,
-    overall: float,
-    floor: float,
+    level: Level, links: float, exposure: float, size: float, rates: tuple[float, float, float]
 ) -> float:
     """What a block adds to the log posterior, at the best rate that is not below the overall."""
-    value = level.log_factorials[np.uint64(size)] - PRICE * (size > 0) + exposure * between
+    between, overall, floor = rates
+    value = (
+        level.log_factorials[np.uint64(np.int64(size))] - PRICE * (size > 0) + exposure * between
+    )
     exposure = max(exposure, 1e-9 * links)
     if links <= max(exposure * overall, 0.0):
         return value + links * floor - exposure * overall
-    return value + links * (math.log(links / (exposure * between)) - 1.0)
+    return value + links * (cheap_log(links / (exposure * between)) - 1.0)
 
 
 @inlined
@@ -275,9 +274,10 @@ def _add(
 def _contract(
     level: Level,
     labels: NDArray[np.uint32],
+    coarse: Level,
     links_to: NDArray[np.float64],
     following: NDArray[np.uint32],
-    coarse: Level,
+    is_linked: NDArray[np.uint8],
 ) -> None:
     """Fill in the links between the groups that `labels` names."""
     # Chain each group's members, counted from 1. Its entry in `indptr` heads the chain for now.
@@ -287,15 +287,16 @@ def _contract(
     size = np.uint64(0)
     for group in range(len(coarse.groups)):
         first, member = size, coarse.indptr[group + 1]
-        links_to[group] = 1.0  # as if listed already
+        is_linked[group] = 1
         while member:
             for edge in range(level.indptr[member - 1], level.indptr[member]):
                 other = coarse.neighbours[size] = labels[level.neighbours[edge]]
-                size += np.uint64(links_to[other] == 0.0)
+                size += np.uint64(is_linked[other] == 0)
+                is_linked[other] = 1
                 links_to[other] += level.weights[edge]
             member = following[member]
-        links_to[group] = 0.0
+        links_to[group], is_linked[group] = 0.0, 0
         for entry in range(first, size):
-            coarse.weights[entry] = links_to[coarse.neighbours[entry]]
-            links_to[coarse.neighbours[entry]] = 0.0
+            other = coarse.neighbours[entry]
+            coarse.weights[entry], links_to[other], is_linked[other] = links_to[other], 0.0, 0
         coarse.indptr[group + 1] = size

@@ -47,7 +47,7 @@ MANY = FEW_BLOCKS + 2
     ids=str,
 )
 def test_the_shortcut_to_unlinked_blocks(case):
-    assert_samples(case.chain(), case.law())
+    assert_samples(case.chain(), case.law(), 20_000)  # With uneven rates the chain mixes slowly.
 
 
 def test_the_shortcut_skips_unused_blocks():
