@@ -29,11 +29,12 @@ def separate(samples: Samples, components: NDArray[np.int64]) -> Samples:
     if count == 1:
         return samples
     draws, old_slots = np.ascontiguousarray(flatten(samples.labels)), samples.shares.shape[2]
-    members, start = np.argsort(components, kind="stable"), offsets(components, count)
+    members = np.argsort(components, kind="stable").astype(np.uint32)
+    start = offsets(components, count)
     room = np.concatenate([[0], np.minimum(np.diff(start), old_slots).cumsum()])
     origin, sizes = np.zeros((2, len(draws), room[-1]), np.int32)
-    ranks, rank_of_slot = np.empty_like(draws), np.full(old_slots, -1)
-    _rank(draws, members.astype(np.uint32), start, room, rank_of_slot, ranks, origin, sizes)
+    ranks, scratch = np.empty_like(draws), np.zeros((2, old_slots), np.int32)
+    _rank(draws.view(np.uint16), members, start, room, scratch, ranks, origin, sizes)
     used = sizes.any(axis=0)
     origin, sizes, widths = origin[:, used], sizes[:, used], np.add.reduceat(used, room[:-1])
     slots = int(widths.sum())
@@ -64,24 +65,27 @@ def _rank(
     members: NDArray,
     start: NDArray,
     room: NDArray,
-    rank_of_slot: NDArray,
+    scratch: NDArray,
     ranks: NDArray,
     origin: NDArray,
     sizes: NDArray,
 ) -> None:
-    """Number the slots within each component from 0. `rank_of_slot` is -1 before and after.
+    """Number the slots within each component from 0. The first row of `scratch` is left zero.
 
     The old slot and the size of each part go in the columns that `room` gives its component.
     """
+    tally, rank = scratch[0], scratch[1]
     for draw in range(len(draws)):
+        slots, ranked = draws[draw], ranks[draw]
         for component in range(len(start) - 1):
             first, seen = room[component], 0
-            for index in range(start[component], start[component + 1]):
-                slot = draws[draw, members[index]]
-                if rank_of_slot[slot] < 0:
-                    rank_of_slot[slot], origin[draw, first + seen] = seen, slot
+            for index in range(np.uint64(start[component]), np.uint64(start[component + 1])):
+                node = members[index]
+                slot = slots[node]
+                if not tally[slot]:
+                    rank[slot], origin[draw, first + seen] = seen, slot
                     seen += 1
-                ranks[draw, members[index]] = rank_of_slot[slot]
-                sizes[draw, first + rank_of_slot[slot]] += 1
+                tally[slot] += 1
+                ranked[node] = rank[slot]
             for column in range(first, first + seen):
-                rank_of_slot[origin[draw, column]] = -1
+                sizes[draw, column], tally[origin[draw, column]] = tally[origin[draw, column]], 0

@@ -85,7 +85,8 @@ def summarise(
     check_estimate(estimate)
     runs, draws = find_runs(samples.labels), flatten(samples.labels)
     units = draws.shape[1]
-    with Workers(None, len(runs.mover) // 4, False) as workers:
+    size = len(runs.mover) // 8  # as links, each of which a fit reads far more often
+    with Workers(None, size, False) as workers:
         poll_of = partial(_poll, samples, runs, workers.map)
         if partition is not None:
             poll = poll_of(partition)

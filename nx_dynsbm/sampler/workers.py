@@ -24,7 +24,7 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 PROGRESS_DELAY = 3.0
 """Seconds before the default progress bar appears."""
 
-THREADED_SIZE = 20_000
+THREADED_SIZE = 10_000
 """Below this many links, threads lose more to the GIL than they gain."""
 
 

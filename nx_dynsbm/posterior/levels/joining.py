@@ -82,7 +82,7 @@ def _join(
     for draw in range(len(draws)):
         for own in range(len(start) - 1):
             n_seen = 0
-            for index in range(start[own], start[own + 1]):
+            for index in range(np.uint64(start[own]), np.uint64(start[own + 1])):
                 slot = draws[draw, members[index]]
                 if scratch[tally, slot] == 0:
                     scratch[seen, n_seen] = slot
@@ -96,7 +96,7 @@ def _join(
                 scratch[tally, held] = 0
         for node in pinned:
             scratch[home, draws[draw, node]] = group[node]
-        for node in range(len(group)):
+        for node in range(np.uint64(len(group))):
             joined[draw, node] = scratch[home, draws[draw, node]]
         for held in range(scratch.shape[1]):
             sizes[draw, scratch[home, held]] += scratch[size, held]

@@ -71,7 +71,13 @@ def find_links(stack: LayerStack, chosen: Mapping[str, Any], weighted: bool = Tr
 def _sum_inside(
     source: NDArray, target: NDArray, labels: NDArray, values: NDArray, sums: NDArray
 ) -> None:
-    for link in range(len(source)):
-        if labels[source[link]] == labels[target[link]]:
-            for column in range(values.shape[1]):
-                sums[labels[source[link]], column] += values[link, column]
+    for column in range(values.shape[1]):
+        block, total = 0, 0.0
+        for link in range(len(source)):
+            # Links come in order of source, so a sum can stay in a register for a while.
+            own = labels[np.uint32(source[link])]
+            if own != block:
+                sums[block, column] += total
+                block, total = own, 0.0
+            total += values[link, column] * (own == labels[np.uint32(target[link])])
+        sums[block, column] += total

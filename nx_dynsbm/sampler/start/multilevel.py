@@ -97,7 +97,8 @@ def multilevel(
         rates = min(between, overall), overall
         order, stale = _shuffled(len(block_of), rng), np.ones(len(block_of), np.bool_)
         stride = 1 + CALL_WORK * len(order) // (len(level.weights) + 1)
-        for first in list(range(0, len(order), stride)) * passes:
+        order = np.concatenate([order] * passes)
+        for first in range(0, len(order), stride):
             pause()
             part = order[first : first + stride]
             _move(
@@ -134,7 +135,8 @@ def multilevel(
 def _shuffled(count: int, rng: np.random.Generator) -> NDArray[np.int64]:
     """A random order. A long one keeps short stretches together, for the processor's cache."""
     width = min(1 + count // 500, 16)
-    order = (width * rng.permutation(-(-count // width))[:, None] + np.arange(width)).ravel()
+    stretches = np.arange(count + -count % width).reshape(-1, width)
+    order = stretches.take(rng.permutation(len(stretches)), axis=0).ravel()
     return order[order < count]
 
 
