@@ -128,7 +128,8 @@ def score_signs(network: Network, state: State, i: int, block: int) -> float:
 def move(network: Network, state: State, i: int, new: int) -> None:
     """Move node i, whose links are counted, and update every statistic that this changes."""
     summary, matrix, blocks = state.summary[0], state.prior[0].matrix, state.blocks
-    old, flip = wide(state.labels[i]), network.directed
+    old, flip, node = wide(state.labels[i]), network.directed, np.uint64(i)
+    start, end = network.factor_start[node], network.factor_start[node + np.uint64(1)]
     if network.signed:
         summary.signs += score_signs(network, state, i, new) - score_signs(network, state, i, old)
         state.foe_totals[network.foe_factor[i], old] -= network.foe_exposure[i]
@@ -145,11 +146,13 @@ def move(network: Network, state: State, i: int, new: int) -> None:
         first, last = a - column, np.uint64(summary.top if matrix else wide(a) + 1)
         for b in range(first, last):
             sent = received = 0.0
-            for entry in range(network.factor_start[i], network.factor_start[i + 1]):
+            entry = start
+            while entry < end:
                 factor = network.factors[entry]
-                met = network.exposure[entry] * state.totals[factor ^ flip, b]
+                met = network.exposure[entry] * state.totals[factor ^ np.uint32(flip), b]
                 received += met * (factor & flip)
                 sent += met
+                entry += np.uint32(1)
             sent -= received
             links_out, links_in = state.links_to[0, b], state.links_to[1, b]
             if b == a:
@@ -164,13 +167,15 @@ def move(network: Network, state: State, i: int, new: int) -> None:
                 blocks[a, b].exposure += sign * sent
                 blocks[b, a].links += sign * (links_in if flip else links_out)
                 blocks[b, a].exposure += sign * (received if flip else sent)
-        for entry in range(network.factor_start[i], network.factor_start[i + 1]):
+        for entry in range(start, end):
             factor, exposure = network.factors[entry], sign * network.exposure[entry]
             state.totals[factor, a] += exposure
-            factor ^= flip
-            side = factor & flip & matrix
-            for b in range(first, last):
-                state.field[factor, b] += exposure * state.normaliser[side, column, b]
+            factor ^= np.uint32(flip)
+            if matrix:
+                for b in range(last):
+                    state.field[factor, b] += exposure * state.normaliser[factor & flip, a, b]
+            else:
+                state.field[factor, a] += exposure * state.normaliser[0, 0, a]
 
 
 @step

@@ -145,11 +145,9 @@ def _correct(network: Network, state: State, i: int, new: int, typical: float) -
 @inlined
 def block_at(state: State, point: float) -> int:
     """The block at this point of the cumulative shares."""
-    low, high = 0, state.summary[0].top - 1
-    while low < high:
-        middle = (low + high) >> 1
-        if state.shares[2, middle] > point:
-            high = middle
-        else:
-            low = middle + 1
+    low, width = 0, state.summary[0].top
+    while width > 1:  # The same number of turns for any point, so no branch is mispredicted.
+        half = width >> 1
+        low += half * (state.shares[2, np.uint64(low + half - 1)] <= point)
+        width -= half
     return low
