@@ -22,7 +22,8 @@ class Diagnostics:
         are merely uncertain do not. The two halves of a lone chain stand in for two chains.
     converged : bool
         Whether more work would leave the answer much as it is: each half of the draws bears out the
-        other's estimate to within 0.05 of the mean confidence. Doubt alone does not count.
+        other's estimate to within 0.07 of the mean confidence, and `agreement` is above 0.9. Doubt
+        alone does not count.
     """
 
     def __init__(self, traces: dict[str, NDArray[np.float64]], summary: Summary) -> None:

@@ -49,6 +49,7 @@ class Chain:
         self.network, self.rng, self.pause, self._fixed = context.network, rng, pause, context.fixed
         self.schedule, self.scratch = new_schedule(len(labels)), new_scratch(labels)
         self._least_frequency = min(max(LEAST_FREQUENCY, SMALL / self.network.size), 1.0)
+        self._pace = 1.0
         self._build(labels, context.prior, 0)
         self.suit_prior()
         if context.prior["rates"][0] == DOMINANT:
@@ -98,8 +99,8 @@ class Chain:
         return logs
 
     def set_pace(self, pace: float) -> None:
-        """Scale the frequencies of the visits, as far as their bounds allow."""
-        frequency = self.schedule.frequency
+        """Scale the frequencies of the visits, now and as they adapt, within their bounds."""
+        frequency, self._pace = self.schedule.frequency, float(pace)
         np.clip(frequency * pace, self._least_frequency, 1, out=frequency)
 
     def merge_or_split(
@@ -163,7 +164,7 @@ class Chain:
     ) -> tuple[int, int]:
         self.pause()
         parts = self.network, self.state, self.schedule, self.scratch
-        rows, moves = iterate(*parts, anchors, thresholds, scans, least, thin, log)
+        rows, moves = iterate(*parts, anchors, thresholds, scans, least, self._pace, thin, log)
         if rows < len(log.traces) or moves < len(thresholds):
             self.grow(SPARE_BLOCKS)
         return rows, moves

@@ -44,6 +44,7 @@ def iterate(
     thresholds: NDArray[np.float64],
     scans: int,
     least_frequency: float,
+    pace: float,
     thin: int,
     log: Log,
 ) -> tuple[int, int]:
@@ -62,7 +63,7 @@ def iterate(
         done = end
         if total:
             draw_parameters(state, network.directed)
-            sweep(network, state, schedule, least_frequency)
+            sweep(network, state, schedule, least_frequency, pace)
         if total and turn % thin == thin - 1:
             for i in range(np.uint64(log.labels.shape[1])):
                 log.labels[row, i] = state.labels[i]

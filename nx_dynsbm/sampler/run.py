@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -90,15 +91,9 @@ class SharedPartition:
     def begin(self, start: Start, rng: np.random.Generator, pause: Callable[[], None]) -> Advance:
         chain = Chain(self.context, start.labels, rng, pause)
         chain.schedule.frequency[:] = start.frequency
+        chain.set_pace(self.pace)
         moves = self._moves(chain, self.effort)  # This is fixed now, so it biases no draw.
-
-        def advance(count: int, labels: NDArray[np.uint16] | None) -> list[Log]:
-            logs = chain.advance(count, labels, moves, self.effort)
-            if labels is None:
-                chain.set_pace(self.pace)
-            return logs
-
-        return advance
+        return partial(chain.advance, moves=moves, thin=self.effort)
 
     def _moves(self, chain: Chain, effort: int) -> float:
         """How many moves a sweep can afford. Each reads two blocks about four times."""

@@ -44,8 +44,10 @@ def new_schedule(n: int) -> Schedule:
 
 
 @inlined
-def sweep(network: Network, state: State, schedule: Schedule, least: float) -> None:
-    """Update the nodes that are due. If `least` is positive, adapt frequencies down to it."""
+def sweep(network: Network, state: State, schedule: Schedule, least: float, pace: float) -> None:
+    """Update the nodes that are due. If `least` is positive, adapt frequencies down to it, towards
+    `pace` times the doubt.
+    """
     count = _list_due(state, schedule)
     for turn in range(count):
         prefetch_links(network, schedule.due[min(turn + np.uint64(4), count - np.uint64(1))])
@@ -55,7 +57,7 @@ def sweep(network: Network, state: State, schedule: Schedule, least: float) -> N
             schedule.rivals[i] = min(rivals, 1e30)
             doubt = 4.0 * rivals / (1.0 + rivals) ** 2 if rivals < 1.0 else 1.0
             # One visit may find a node surer than it usually is, so a frequency falls by degrees.
-            schedule.frequency[i] = max(doubt, 0.5 * schedule.frequency[i], least)
+            schedule.frequency[i] = max(min(pace * doubt, 1.0), 0.5 * schedule.frequency[i], least)
 
 
 @inlined

@@ -47,6 +47,15 @@ class Level(NamedTuple):
     directed: int
 
 
+@by_reference
+class _Scratch(NamedTuple):
+    """The blocks that one group links to. All but `linked` is zero when idle."""
+
+    links_to: NDArray[np.float64]
+    linked: NDArray[np.uint32]
+    is_linked: NDArray[np.uint8]
+
+
 def first_level(network: Network) -> Level:
     """The level on which each node is a group."""
     n, sides = len(network.strength), 1 + network.directed
@@ -82,11 +91,7 @@ def multilevel(
     n, level = len(level.groups), level._replace(log_factorials=(1 - slack) * level.log_factorials)
     links, pairs = network.strength.sum() / 2, network.pairs / 2
     overall = links / pairs if links and pairs > 0 else 1.0
-    scratch: tuple[NDArray, NDArray, NDArray] = (
-        np.zeros(n),
-        np.zeros(n + 1, np.uint32),
-        np.zeros(n, np.uint8),
-    )
+    scratch = _Scratch(np.zeros(n), np.zeros(n + 1, np.uint32), np.zeros(n, np.uint8))
 
     def visit(
         blocks: NDArray, block_of: NDArray, bounds: NDArray, passes: int, forced: bool = False
@@ -101,9 +106,7 @@ def multilevel(
         for first in range(0, len(order), stride):
             pause()
             part = order[first : first + stride]
-            _move(
-                level, blocks, block_of, bounds, forced, passes > 1, *rates, part, stale, *scratch
-            )
+            _move(level, blocks, block_of, bounds, forced, passes > 1, *rates, part, stale, scratch)
 
     outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
     unbounded = np.zeros(n, np.uint32)
@@ -127,7 +130,7 @@ def multilevel(
         coarse[refined] = block_of
         (blocks, block_of), outer = _filled(outer, coarse), np.zeros_like(groups)
         outer[: len(blocks)] = blocks
-        level = _aggregate(level, refined, groups, *scratch)
+        level = _aggregate(level, refined, groups, scratch)
         groupings.append(refined)
     return reduce(np.take, reversed(groupings), compact(block_of))
 
@@ -148,12 +151,12 @@ def _filled(table: NDArray, labels: NDArray[np.uint32]) -> tuple[NDArray, NDArra
 
 
 def _aggregate(
-    level: Level, labels: NDArray[np.uint32], groups: NDArray, *scratch: NDArray
+    level: Level, labels: NDArray[np.uint32], groups: NDArray, scratch: _Scratch
 ) -> Level:
     size = min(len(level.weights), len(groups) ** 2) + 1
     layout = np.zeros(len(groups) + 1, np.uint32), np.empty(size, np.uint32), np.empty(size, "f4")
     coarse = Level(*layout, groups, level.log_factorials, level.directed)
-    _contract(level, labels, coarse, *scratch)
+    _contract(level, labels, coarse, scratch)
     return coarse._replace(weights=coarse.weights[: coarse.indptr[-1]])
 
 
@@ -169,14 +172,15 @@ def _move(
     overall: float,
     order: NDArray[np.int64],
     stale: NDArray[np.bool_],
-    links_to: NDArray[np.float64],
-    linked: NDArray[np.uint32],
-    is_linked: NDArray[np.uint8],
+    scratch: _Scratch,
 ) -> None:
     """Move each stale group to the best block: one that it links to within its bound, or an empty
     one. If `forced`, its bound is the block to move to. To `revisit` is to make the neighbours of
-    a group that moved stale."""
+    a group that moved stale. Otherwise this is a refinement, and a group that has been joined
+    stays."""
     groups, spare, rates = level.groups, 0, (between, overall, math.log(overall / between))
+    links_to, linked, is_linked = scratch.links_to, scratch.linked, scratch.is_linked
+    refining = not (revisit or forced)
     for b in range(len(blocks)):
         blocks[b, VALUE] = _value(
             level, blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE], rates
@@ -188,7 +192,7 @@ def _move(
         prefetch(level.weights, ahead)
         links, exposure, size = groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE]
         count, old, bound = np.uint64(0), block_of[g], bounds[g]
-        if not stale[g] or (not (revisit or forced) and blocks[old, SIZE] > size):
+        if not stale[g] or (refining and blocks[old, SIZE] > size):
             continue
         stale[g], is_linked[old] = False, 1
         for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
@@ -277,11 +281,10 @@ def _contract(
     level: Level,
     labels: NDArray[np.uint32],
     coarse: Level,
-    links_to: NDArray[np.float64],
-    following: NDArray[np.uint32],
-    is_linked: NDArray[np.uint8],
+    scratch: _Scratch,
 ) -> None:
     """Fill in the links between the groups that `labels` names."""
+    links_to, following, is_linked = scratch.links_to, scratch.linked, scratch.is_linked
     # Chain each group's members, counted from 1. Its entry in `indptr` heads the chain for now.
     for i in range(len(labels)):
         following[i + 1] = coarse.indptr[labels[i] + 1]

@@ -112,7 +112,10 @@ class Search:
         start = self._settle(chain, patient)
         for greedy in () if enough and enough(start) else regroup:
             if greedy and (self.network.signed or self.context.prior["matrix"][0]):
-                resize.split(chain)  # The multilevel moves do not see these parts of a model.
+                # The multilevel moves do not see these parts of a model. A single offer often
+                # misses a clear split.
+                for _ in range(2):
+                    resize.split(chain)
             elif greedy:
                 slack = min(_slack(chain), SLACK)
                 found = multilevel(self.network, self.level, chain.labels, slack, rng, pause)

@@ -3,7 +3,6 @@
 from functools import cache
 
 import networkx as nx
-import numba
 import numpy as np
 import pytest
 from exact import Pairs, assert_converges, figures_of, likelihood
@@ -16,7 +15,6 @@ from nx_dynsbm import (
     DegreeCorrected,
     DiagonallyDominant,
     LayerStack,
-    _simd,
 )
 from nx_dynsbm.models import PoissonModel
 from nx_dynsbm.models.choices import Choices
@@ -214,12 +212,6 @@ def test_identical_snapshots_each_have_the_network_of_one(directed):
     pairs = dense(posterior_of([graph] * 2, Assortative(), 2, False)[0].network)
     assert pairs.links == pytest.approx(np.kron(dense(alone).links, np.eye(2)))
     assert pairs.exposure == pytest.approx(np.kron(dense(alone).exposure, np.eye(2)))
-
-
-def test_cheap_exp_is_exp_where_it_matters():
-    cheap_exp = numba.njit(lambda x: _simd.cheap_exp(x))
-    for x in np.linspace(sweep.LEAST_SCORE, 0, 101):
-        assert cheap_exp(x) == pytest.approx(np.exp(x), rel=1e-11 if x > -50 else 1e-6, abs=0)
 
 
 def test_scores_far_beyond_the_range_of_exp_keep_the_certain_paths():

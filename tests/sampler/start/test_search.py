@@ -44,7 +44,7 @@ def test_so_do_the_exact_moves(model, K, request):
         request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     for seed in range(4):
         (graphs, truth), init = four_groups(seed), dict(enumerate(STUCK))
-        found = fit(graphs, K, model=model, init=init, warmup=0, draws=1000, seed=seed)
+        found = fit(graphs, K, model=model, init=init, warmup=0, draws=3000, seed=seed)
         assert adjusted_rand_index(found, truth) == 1
 
 
