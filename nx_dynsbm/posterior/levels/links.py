@@ -80,4 +80,5 @@ def _sum_inside(
                 sums[block, column] += total
                 block, total = own, 0.0
             total += values[link, column] * (own == labels[np.uint32(target[link])])
-        sums[block, column] += total
+        if total:
+            sums[block, column] += total
