@@ -35,9 +35,9 @@ def varied(bench):
 
 def sparse(bench, source):
     """Hundreds of faint groups, at a mean degree near 4."""
-    ours, leiden = bench.ours(source, form="igraph"), bench.peer(source, "igraph Leiden")
-    target("our time, over Leiden's", ours["seconds"] / leiden["seconds"], most=8)
-    target("ARI, less Leiden's", ours["ari"] - leiden["ari"], least=0)
+    row = bench.call("nx_dynsbm and Leiden", _measure_sparse, source, bench.runs)
+    target("our time, over Leiden's", row["igraph"] / row["leiden"], most=8)
+    target("ARI, less Leiden's", row["ari"] - row["leiden_ari"], least=0)
 
 
 @needs_data
@@ -67,15 +67,12 @@ def _timed(call, *arguments):
     return time.perf_counter() - began, result
 
 
-def _measure(name, runs):
-    """The methods take turns, so that a change in the machine's speed hits them all."""
-    data = networks.load(name)
-    calls = {
-        "networkx": methods.ours(data, "networkx"),
-        "igraph": methods.ours(data, "igraph"),
-        "leiden": methods.PEERS["igraph Leiden"](data),
-        "louvain": methods.PEERS["NetworkX Louvain"](data),
-    }
+def _take_turns(data, calls, runs):
+    """The median times and mean ARIs, and our first call's results. Leiden is added to the calls.
+
+    The methods take turns, so that a change in the machine's speed hits them all.
+    """
+    calls = calls | {"leiden": methods.PEERS["igraph Leiden"](data)}
     warnings.simplefilter("ignore")
     seconds, found = {key: [] for key in calls}, {key: [] for key in calls}
     for seed in range(1 + runs):
@@ -84,13 +81,32 @@ def _measure(name, runs):
             if seed:
                 seconds[key].append(elapsed)
                 found[key].append(partition)
-    fits = found["networkx"]
-    same = fmean(1 - classification_error(*pair) for pair in pairwise(fits))
-    row = {key: median(times) for key, times in seconds.items()} | {
-        "nodes": len(data.nodes),
+    fits = next(iter(found.values()))
+    return fits, {key: median(times) for key, times in seconds.items()} | {
         "ari": fmean(map(data.score, fits)),
-        "best": fmean(max(map(data.score, fit.levels)) for fit in fits),
         "leiden_ari": fmean(map(data.score, found["leiden"])),
+    }
+
+
+def _measure_sparse(source, runs):
+    data = source()
+    _, row = _take_turns(data, {"igraph": methods.ours(data, "igraph")}, runs)
+    note = "Leiden's {leiden_ari:.3f}  from igraph {igraph:.4f} s  Leiden {leiden:.4f}"
+    return row | {"note": note.format_map(row)}
+
+
+def _measure(name, runs):
+    data = networks.load(name)
+    calls = {
+        "networkx": methods.ours(data, "networkx"),
+        "igraph": methods.ours(data, "igraph"),
+        "louvain": methods.PEERS["NetworkX Louvain"](data),
+    }
+    fits, row = _take_turns(data, calls, runs)
+    same = fmean(1 - classification_error(*pair) for pair in pairwise(fits))
+    row |= {
+        "nodes": len(data.nodes),
+        "best": fmean(max(map(data.score, fit.levels)) for fit in fits),
         "excess": fmean(fmean(fit.confidence.values()) for fit in fits) - same,
         "warned": fmean(not fit.posterior.diagnostics.converged for fit in fits),
     }

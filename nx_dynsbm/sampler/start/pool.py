@@ -71,13 +71,18 @@ def find_starts(
     if not starts and (pilot.one_mode or (context.brief and not pilot.rough)):
         starts = [pilot.best]
     if not starts:
-        for first in range(0, len(seeds), chains):
-            starts += workers.run(attempt, [(pilot.method, rng) for rng in rngs[first:][:chains]])
+        batch = chains
+        while len(starts) < len(seeds):
+            starts += workers.run(
+                attempt, [(pilot.method, rng) for rng in rngs[len(starts) :][:batch]]
+            )
             # If three searches found one partition, further ones would too.
             first_found, *others = [*starts, pilot.best][: max(len(starts), 3)]
             share = DISPUTED[len(starts) > 3]
             if len(others) > 1 and all(same_mode(first_found, each, share) for each in others):
                 break
+            if not all(same_mode(first_found, each, DISPUTED[1]) for each in starts[1:]):
+                batch = len(seeds)  # All are needed now, so no thread has to wait for another.
         best = max(starts, key=lambda start: start.evidence)
         if not (pilot.rough or same_mode(best, pilot.best)):
             # The pilot may have had luck, or a recount, that these starts lacked.
