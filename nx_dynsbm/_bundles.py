@@ -4,7 +4,7 @@ numba passes a tuple by value, which for a sampler's state is hundreds of words 
 every field access. The compiler would spend seconds on optimising those copies away.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
@@ -19,10 +19,8 @@ from numba.extending import (
     unbox,
 )
 
-T = TypeVar("T", bound=type)
 
-
-def by_reference(bundle: T) -> T:
+def by_reference[T: type](bundle: T) -> T:
     """Decorate a `NamedTuple` whose fields compiled code only reads by name."""
 
     def type_of(value: Any, context: Any) -> _Reference:

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -34,8 +34,7 @@ from numba.extending import intrinsic, lower_builtin
 from ._cache import Store, source_digest
 from ._collector import collector_paused
 from ._terminal import is_watched
-
-F = TypeVar("F", bound=Callable[..., Any])
+lazy from ._interpreted import allow_infinities, interpreted
 
 wide = cast(Callable[[Any], int], np.int64)
 """Widen a narrow integer, so that a variable has one type."""
@@ -55,20 +54,16 @@ _PACKAGE = Path(__file__).parent
 _IMPORTED_SOURCE = source_digest(_PACKAGE)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile, on first use, a function that Python calls. It releases the GIL."""
     if _SETTINGS.DISABLE_JIT:
-        from ._interpreted import interpreted
-
         return cast(F, interpreted(function))
     return cast(F, _Kernel(function, {}, _OPTIONS | {"nogil": True}))
 
 
-def step(function: F, forceinline: bool = False) -> F:
+def step[F: Callable[..., Any]](function: F, forceinline: bool = False) -> F:
     """Let compiled code call a function, with positional arguments."""
     if _SETTINGS.DISABLE_JIT:
-        from ._interpreted import allow_infinities
-
         allow_infinities(function)
         return function
 
@@ -99,12 +94,12 @@ def step(function: F, forceinline: bool = False) -> F:
     return function
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """As `step`, for a small function that inner loops call."""
     return step(function, forceinline=True)
 
 
-def built_by(definition: Callable[..., Any]) -> Callable[[F], F]:
+def built_by[F: Callable[..., Any]](definition: Callable[..., Any]) -> Callable[[F], F]:
     """Replace a function by the numba intrinsic `definition`, unless compilation is turned off."""
 
     def replace(function: F) -> F:

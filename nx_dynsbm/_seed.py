@@ -3,12 +3,11 @@
 import random
 from numbers import Integral
 from types import ModuleType
-from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
 
-Seed: TypeAlias = (
+type Seed = (
     int
     | np.integer
     | random.Random

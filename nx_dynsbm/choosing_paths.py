@@ -5,7 +5,7 @@ the tails, the two modes and turnover are kept from it.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +29,7 @@ from .sampler.moving.units import Layout, Paths, carried, lay_out, stay_numbers
 from .sampler.start.search import Start
 from .sampler.state import Labels
 from .sampler.workers import Workers
-
-if TYPE_CHECKING:
-    from .fitting import Request
+lazy from .fitting import Request
 
 Seeds = list[np.random.SeedSequence]
 
@@ -47,7 +45,7 @@ class SharedFit(NamedTuple):
 
 def set_moving(
     stack: LayerStack,
-    request: "Request",
+    request: Request,
     prior: NDArray[np.void],
     shared: SharedFit,
     seeds: Seeds,
@@ -69,7 +67,7 @@ def set_moving(
 
 
 def _find_starts(
-    request: "Request",
+    request: Request,
     shared: SharedFit,
     pilot: PathPilot,
     context: Context,

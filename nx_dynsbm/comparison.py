@@ -106,7 +106,9 @@ def compare_models(
                     fold.training, K, model=model, turnover=False, seed=number
                 )
             total += _score(fitted.posterior, fold)
-    scores = map(ModelScore, candidates, totals[:, 0].tolist(), np.sqrt(totals[:, 1]).tolist())
+    scores = map(
+        ModelScore, candidates, totals[:, 0].tolist(), np.sqrt(totals[:, 1]).tolist(), strict=True
+    )
     return sorted(scores, key=lambda row: -row.score)
 
 

@@ -24,6 +24,7 @@ from .sampler.samples import Samples, no_samples
 from .sampler.start.pilot import Pilot
 from .sampler.start.pool import RUNS, Init, find_starts
 from .sampler.workers import Monitor, Workers
+lazy from .choosing_paths import SharedFit, set_moving
 
 _logger = logging.getLogger("nx_dynsbm")
 
@@ -92,8 +93,6 @@ def fit(stack: LayerStack, request: Request) -> tuple[Samples, Choices]:
         find = partial(find_starts, shared.context, pilot, request.init, request.warmup, chains)
         with stage("start"):
             if request.moving:
-                from .choosing_paths import SharedFit, set_moving
-
                 first = SharedFit(choices, pilot.best.labels, find)
                 target, starts, choices = set_moving(stack, request, prior, first, seeds, workers)
             else:

@@ -7,7 +7,7 @@ never the number of pairs.
 
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -23,8 +23,8 @@ __all__ = [
     "stochastic_block_snapshots",
 ]
 
-Integers: TypeAlias = NDArray[np.int64]
-Partition: TypeAlias = list[set[int]]
+type Integers = NDArray[np.int64]
+type Partition = list[set[int]]
 
 _FEW_COMMUNITIES = 256
 """Up to this many, a seed gives the planted partition that it gives as a general block model."""
@@ -243,7 +243,7 @@ def drifting_partition_snapshots(
 def _block_edges(
     sizes: Integers, p: NDArray[np.float64], directed: bool, rng: np.random.Generator
 ) -> Integers:
-    n, first = sizes.sum(), np.cumsum(sizes) - sizes
+    n, first = int(sizes.sum()), np.cumsum(sizes) - sizes
     cells = np.outer(sizes, sizes)
     counts = rng.binomial(cells, p if directed else np.triu(p))
     keys = [np.empty(0, np.int64)]

@@ -8,7 +8,7 @@ however many communities there are.
 
 from collections.abc import Hashable, Iterable, Mapping
 from collections.abc import Set as AbstractSet
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from .layers.nodes import is_missing
 
 __all__ = ["adjusted_rand_index", "classification_error"]
 
-Partition: TypeAlias = Mapping[Any, Hashable] | Iterable[Any]
+type Partition = Mapping[Any, Hashable] | Iterable[Any]
 
 
 def adjusted_rand_index(a: Partition, b: Partition, *, common: bool = False) -> float:

@@ -82,7 +82,7 @@ def refine(
         summary = summarise(samples)
         draws = flatten(relabel(samples.labels, summary.alignment))
         if summary.labels.any() and widths.sum() + draws.max() <= MAX_COMMUNITIES:
-            widths[community] = max(draws.max(), summary.labels.max()) + 1
+            widths[community] = max(int(draws.max()), int(summary.labels.max())) + 1
             part_of_node[members] = summary.labels
             parts.append(_Parts(community, members, draws.astype(np.int16)))
     return Refinement(

@@ -8,7 +8,7 @@ The *bounds* hold at every size. The *thresholds* and *margins* are asymptotic, 
 nothing at a given size. All functions broadcast over arrays, and give floats for scalars.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,7 +27,7 @@ __all__ = [
     "snapshots_needed",
 ]
 
-Floats: TypeAlias = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 _DOMAINS = {
     "n": ("at least 2", lambda n: n >= 2),

@@ -40,7 +40,7 @@ def fit_whole_communities(
         patches = list(map(largest_first, draws[np.arange(1, runs + 1) * len(draws) // runs - 1]))
         with Workers(None, len(stack.indices), False) as workers:
             groups = workers.map(continuum.join_patches, patches)
-            if any(map(np.less, map(np.max, groups), map(np.max, patches))):
+            if any(map(np.less, map(np.max, groups), map(np.max, patches), strict=True)):
                 pinned = pinned_nodes(request.fixed)
                 samples = join_draws(samples, groups, network, pinned, workers.map)
         return samples, choices

@@ -87,7 +87,7 @@ def test_members_drift_and_links_follow_them():
     )
     paths = np.array([labels_of(partition) for partition in partitions])
     assert np.mean(paths[1:] != paths[:-1]) == pytest.approx(0.2, abs=0.01)
-    assert list(map(share_inside, matrices, partitions)) == [1] * 5
+    assert list(map(share_inside, matrices, partitions, strict=True)) == [1] * 5
 
 
 def test_no_edges_and_one_community():

@@ -32,7 +32,7 @@ class NodeAttributes:
         self.nodes: Sequence[Hashable] = ()
 
     @classmethod
-    def of(cls, nodes: Sequence[Hashable], *sources: Mapping[Hashable, Any]) -> "NodeAttributes":
+    def of(cls, nodes: Sequence[Hashable], *sources: Mapping[Hashable, Any]) -> NodeAttributes:
         """What mappings from node to attributes say of `nodes`. Later ones overrule earlier."""
         attributes, ids = cls(), np.arange(len(nodes))
         attributes.nodes = nodes

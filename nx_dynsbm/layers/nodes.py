@@ -59,7 +59,7 @@ class NodeIds:
 def same_nodes(nodes: Sequence[Hashable], others: Sequence[Hashable]) -> bool:
     try:
         return nodes is others or nodes == others
-    except (TypeError, ValueError):  # A numpy scalar compared with a tuple gives an array.
+    except TypeError, ValueError:  # A numpy scalar compared with a tuple gives an array.
         return False
 
 

@@ -17,6 +17,7 @@ from .from_biadjacency import BiadjacencyReader
 from .pairs import major_of, merge, minor_of, offsets, pack
 from .reader import Reader
 from .splice import drop_unlisted, join, take_layers
+lazy from .from_table import read_table  # Only tables should pay for importing narwhals.
 
 
 class Edges(NamedTuple):
@@ -92,7 +93,7 @@ class LayerStack:
         nodes: Iterable[Hashable] | None = None,
         node_key: str | None = None,
         directed: bool | None = None,
-    ) -> "LayerStack":
+    ) -> LayerStack:
         """Read graphs or adjacency matrices, one at a time, without changing or keeping them.
 
         Parameters
@@ -146,7 +147,7 @@ class LayerStack:
         matrices: Any,
         rows: Iterable[Hashable] | None = None,
         columns: Iterable[Hashable] | None = None,
-    ) -> "LayerStack":
+    ) -> LayerStack:
         """Read matrices whose rows are one kind of node and whose columns are another.
 
         Parameters
@@ -177,7 +178,7 @@ class LayerStack:
         return cls._read(matrices, BiadjacencyReader(rows, columns), None)
 
     @classmethod
-    def _read(cls, graphs: Any, reader: Reader, node_key: str | None) -> "LayerStack":
+    def _read(cls, graphs: Any, reader: Reader, node_key: str | None) -> LayerStack:
         for time, graph in snapshots_of(graphs):
             reader.add(time, graph)
             del graph  # Or it would live on while a generator builds the next.
@@ -198,7 +199,7 @@ class LayerStack:
         nodes: Iterable[Hashable] | None = None,
         directed: bool = False,
         bipartite: bool = False,
-    ) -> "LayerStack":
+    ) -> LayerStack:
         """Cut a table with a row for each contact into snapshots.
 
         Parameters
@@ -243,8 +244,6 @@ class LayerStack:
         >>> LayerStack.from_edgelist(table, every=60).times
         [0, 60, 120]
         """
-        from .from_table import read_table  # Only tables should pay for importing narwhals.
-
         named = {"source": source, "target": target, "time": time, "weight": weight}
         columns = {r: c for r, c in named.items() if c is not None or r in ("source", "target")}
         parts = read_table(table, columns, every, count, nodes, directed, bipartite)
@@ -307,7 +306,7 @@ class LayerStack:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, positions: slice) -> "LayerStack":
+    def __getitem__(self, positions: slice) -> LayerStack:
         """The snapshots at these positions, with their times and the nodes that they list."""
         if not isinstance(positions, slice):
             raise TypeError(
@@ -325,7 +324,7 @@ class LayerStack:
             nodes, times, arrays, self.directed, attributes, self.node_key, self.timed
         )
 
-    def __add__(self, other: "LayerStack") -> "LayerStack":
+    def __add__(self, other: LayerStack) -> LayerStack:
         """The snapshots of both stacks. Numbers and dates that were given as times are sorted."""
         if not isinstance(other, LayerStack):
             raise TypeError(

@@ -175,7 +175,7 @@ def _instants(time: nw.Series) -> np.ndarray:
 
 
 def _localize(clock: dt.datetime, zone: Any) -> dt.datetime:
-    # pandas 2 uses pytz, whose zones keep a single offset unless asked to localize.
+    # The zones of pytz keep a single offset unless asked to localize.
     return zone.localize(clock) if hasattr(zone, "localize") else clock.replace(tzinfo=zone)
 
 

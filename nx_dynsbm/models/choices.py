@@ -29,7 +29,7 @@ class Choices(NamedTuple):
         return {name: np.asarray(value).tolist() for name, value in self._asdict().items()}
 
     @classmethod
-    def from_settings(cls, chosen: dict[str, Any]) -> "Choices":
+    def from_settings(cls, chosen: dict[str, Any]) -> Choices:
         """Undo `as_settings`. A value that an earlier release did not choose takes its default."""
         known = {name: chosen[name] for name in cls._fields if name in chosen}
         arrays: Any = {

@@ -32,7 +32,7 @@ def dispersion(weights: Values, fitted: Values, null: Values | None = None) -> f
     """
     if not len(weights):
         return 1.0
-    residual = weights @ (weights - np.minimum(fitted, weights.max())) / weights.sum()
+    residual = float(weights @ (weights - np.minimum(fitted, weights.max())) / weights.sum())
     if null is not None:
         ceiling = dispersion(weights, null)
         residual = min(max(residual, FLOOR * ceiling), ceiling)

@@ -70,7 +70,7 @@ class Network(NamedTuple):
         """Nodes by factors."""
         return as_matrix(self.exposure, self.factors, self.factor_start, self.n_factors)
 
-    def tempered(self, dispersion: float) -> "Network":
+    def tempered(self, dispersion: float) -> Network:
         """The network whose log-likelihood of positive links is this one's over `dispersion`."""
         return self._replace(
             weights=self.weights / np.float32(dispersion),

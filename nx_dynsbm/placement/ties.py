@@ -24,7 +24,7 @@ class Ties(NamedTuple):
     amounts: NDArray[np.float64]
     """For each kind, the links to the neighbour, those from it, and the nats of enmity."""
 
-    def where(self, kept: NDArray[np.bool_]) -> "Ties":
+    def where(self, kept: NDArray[np.bool_]) -> Ties:
         return Ties(self.node[kept], self.neighbour[kept], self.kind[kept], self.amounts)
 
     def links(self) -> NDArray[np.float64]:

@@ -38,7 +38,7 @@ def draw_alluvial(
     color_by: Hashable | Mapping[Hashable, Hashable] | None = None,
     events: bool = True,
     max_snapshots: int = 30,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw each snapshot's communities as bars, joined by ribbons of the members that they share.
 

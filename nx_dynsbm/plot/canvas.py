@@ -2,17 +2,15 @@
 
 import unicodedata
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import matplotlib.axes
 
 from .._extras import import_extra
 
-if TYPE_CHECKING:
-    import matplotlib.axes
-
-Axes: TypeAlias = "matplotlib.axes.Axes"
+type Axes = matplotlib.axes.Axes
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Text properties under which the user's names are not typeset as formulas."""
@@ -20,7 +18,7 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LABEL_WIDTH = 26
 
 
-def axes(ax: "Axes | None") -> Axes:
+def axes(ax: Axes | None) -> Axes:
     """Return `ax`, or the axes of a new figure."""
     if ax is None:
         _, ax = import_extra("matplotlib.pyplot").subplots(layout="constrained")

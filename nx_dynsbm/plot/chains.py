@@ -15,7 +15,7 @@ def draw_trace(
     result: Communities | EvolvingCommunities,
     name: str = "log_posterior",
     *,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw one quantity over the kept draws, with a line for each chain.
 
@@ -57,7 +57,7 @@ def draw_trace(
 
 
 def draw_n_communities(
-    result: Communities | EvolvingCommunities, *, ax: "Axes | None" = None
+    result: Communities | EvolvingCommunities, *, ax: Axes | None = None
 ) -> Axes:
     """Draw the posterior probability of each number of non-empty communities.
 

@@ -20,7 +20,7 @@ _LABELLED_RADIUS = 0.011
 
 
 def draw_community_graph(
-    communities: Communities, *, max_communities: int = 400, ax: "Axes | None" = None
+    communities: Communities, *, max_communities: int = 400, ax: Axes | None = None
 ) -> Axes:
     """Draw each community as a disc, joined to the communities that it has most edges to.
 
@@ -73,7 +73,7 @@ def draw_community_graph(
     )
     ax.add_collection(lines)
     colors = colors_of(chosen, communities.ids)
-    discs = list(map(import_extra("matplotlib.patches").Circle, xy, radii))
+    discs = list(map(import_extra("matplotlib.patches").Circle, xy, radii, strict=True))
     style = {"facecolors": colors, "edgecolors": "white", "linewidths": 0.5, "zorder": 2}
     ax.add_collection(collections.PatchCollection(discs, **style))
     extent = max(np.ptp(xy, axis=0).max(), 1)
@@ -99,8 +99,8 @@ def _links_between(communities: Communities, chosen: list[int]) -> tuple[NDArray
     row[chosen] = np.arange(shown)
     labels = row[communities.posterior.summary.labels]
     cells = labels[source] * (shown + 1) + labels[target]
-    edges = np.bincount(cells, None if weight is None else weight > 0, (shown + 1) ** 2)
-    edges = edges.reshape(shown + 1, shown + 1)
+    counts = np.bincount(cells, None if weight is None else weight > 0, (shown + 1) ** 2)
+    edges = counts.reshape(shown + 1, shown + 1)
     edges = edges + edges.T
     np.fill_diagonal(edges, 0)
     outside = edges.sum(axis=1)

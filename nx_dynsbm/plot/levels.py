@@ -15,7 +15,7 @@ _THINNEST = 1e-3
 """Neighbouring bars under this share of the width are drawn as one."""
 
 
-def draw_levels(communities: Communities, *, ax: "Axes | None" = None) -> Axes:
+def draw_levels(communities: Communities, *, ax: Axes | None = None) -> Axes:
     """Draw each of a result's `levels` as a row of bars, with each community above its parts.
 
     A bar is as wide as its community is large. The result's own row has its colours and ids. Finer

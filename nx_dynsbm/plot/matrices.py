@@ -24,7 +24,7 @@ def draw_coassignment(
     nodes: Iterable[Hashable] | None = None,
     *,
     max_nodes: int = 600,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the probability that each two nodes share a community.
 
@@ -68,7 +68,7 @@ def draw_coassignment(
     return ax
 
 
-def draw_connectivity(communities: Communities, *, ax: "Axes | None" = None) -> Axes:
+def draw_connectivity(communities: Communities, *, ax: Axes | None = None) -> Axes:
     """Draw the block matrix: the posterior mean rate from each community to each.
 
     Shades follow the square root of the rate, so that one dense community does not blank the rest.

@@ -30,7 +30,7 @@ def draw_communities(
     with_labels: bool | None = None,
     legend: bool = True,
     max_nodes: int = 10_000,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the network, with a colour for each community and paler nodes where it is less sure.
 

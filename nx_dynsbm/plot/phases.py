@@ -23,7 +23,7 @@ def draw_recovery_phases(
     p_max: float | None = None,
     confidence: float = 0.95,
     error: float = 0.1,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the link probabilities at which two communities can be recovered.
 

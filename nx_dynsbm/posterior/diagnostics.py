@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from arviz_stats.base import array_stats
 
 from .summary import Summary
 
@@ -47,8 +48,6 @@ class Diagnostics:
         It is the number of draws for a constant trace, and NaN for a varying trace of under four
         draws a chain.
         """
-        from arviz_stats.base import array_stats
-
         return self._of_each_trace(array_stats.ess, np.size)
 
     def __repr__(self) -> str:
@@ -65,8 +64,6 @@ class Diagnostics:
 
 
 def _rhat(trace: NDArray[np.float64]) -> float:
-    from arviz_stats.base import array_stats
-
     # Splitting here, not in ArviZ, lets a lone chain through.
     half = trace.shape[1] // 2
     if len(trace) == 1:

@@ -30,7 +30,7 @@ class Flows(NamedTuple):
     target: NDArray[np.intp]
     members: NDArray[np.float64]
 
-    def reversed(self) -> "Flows":
+    def reversed(self) -> Flows:
         return self._replace(source=self.target, target=self.source)
 
     def cells(self, step: NDArray, label: NDArray) -> NDArray[np.intp]:

@@ -191,14 +191,8 @@ class Posterior:
         return np.where(source == target, 0, chance)
 
     def to_arviz(self) -> Any:
-        """Return `traces` as the ``posterior`` group of ArviZ's container.
-
-        That is an ``InferenceData`` before ArviZ 1.0, and an ``xarray.DataTree`` since.
-        """
-        arviz = import_extra("arviz")
-        if arviz.__version__.startswith("0."):
-            return arviz.from_dict(posterior=self.traces)
-        return arviz.from_dict({"posterior": self.traces})
+        """Return `traces` as the ``posterior`` group of an ``xarray.DataTree``, for ArviZ."""
+        return import_extra("arviz").from_dict({"posterior": self.traces})
 
     def __repr__(self) -> str:
         (chains, draws, _), nodes = self._samples.labels.shape, len(self.nodes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -11,12 +11,10 @@ from numpy.typing import NDArray
 from ..layers import vertex_names
 from ..layers.forms import is_igraph
 from .partition import Partition
+lazy from .communities import Communities
+lazy from .evolving import SnapshotCommunities
 
-if TYPE_CHECKING:
-    from .communities import Communities
-    from .evolving import SnapshotCommunities
-
-    Sampled: TypeAlias = Communities | SnapshotCommunities
+type Sampled = Communities | SnapshotCommunities
 
 
 def locate(partition: Partition, graph: Any, node_key: str | None) -> NDArray[np.intp]:
@@ -32,7 +30,7 @@ def locate(partition: Partition, graph: Any, node_key: str | None) -> NDArray[np
 
 
 def annotate(
-    targets: Iterable[tuple["Sampled", Any]],
+    targets: Iterable[tuple[Sampled, Any]],
     node_key: str | None,
     prefix: str,
     extra: dict[str, Any],
@@ -72,7 +70,7 @@ def require_own_attributes(graphs: Iterable[tuple[Hashable, Any]]) -> None:
 
 
 def _write_networkx(
-    partition: "Sampled", G: nx.Graph, positions: NDArray, on_nodes: dict[str, list], on_edges: str
+    partition: Sampled, G: nx.Graph, positions: NDArray, on_nodes: dict[str, list], on_edges: str
 ) -> None:
     ends: list[Hashable] = []
     stores = []
@@ -88,7 +86,7 @@ def _write_networkx(
 
 
 def _write_igraph(
-    partition: "Sampled", g: Any, positions: NDArray, on_nodes: dict[str, list], on_edges: str
+    partition: Sampled, g: Any, positions: NDArray, on_nodes: dict[str, list], on_edges: str
 ) -> None:
     ends = np.fromiter(chain.from_iterable(g.get_edgelist()), np.intp, 2 * g.ecount())
     g.es[on_edges] = partition._coassignment(*positions[ends].reshape(-1, 2).T).tolist()

@@ -67,7 +67,7 @@ class Communities(Partition):
         return self._hierarchy.posterior(self._labels)
 
     @cached_property
-    def levels(self) -> list["Communities"]:
+    def levels(self) -> list[Communities]:
         """At most 12 nested partitions, from finest to coarsest. This result is one of them.
 
         A coarser level's draws are the fit's, with communities joined. A finer level's come from
@@ -83,7 +83,7 @@ class Communities(Partition):
         """
         return list(map(self._at, self._hierarchy.levels(self._labels)))
 
-    def coarsen(self, K: int | None = None, *, min_size: int | None = None) -> "Communities":
+    def coarsen(self, K: int | None = None, *, min_size: int | None = None) -> Communities:
         """Join communities along the tree of `levels`, and return the result at that level.
 
         Parameters
@@ -285,7 +285,7 @@ class Communities(Partition):
     def _confidence(self) -> NDArray[np.float64]:  # type: ignore[override]
         return self.posterior.summary.confidence
 
-    def _at(self, labels: NDArray[np.int32]) -> "Communities":
+    def _at(self, labels: NDArray[np.int32]) -> Communities:
         if np.array_equal(labels, self._labels):
             return self
         level = None if np.array_equal(labels, self._record.labels) else labels

@@ -71,7 +71,9 @@ def find_events(stack: LayerStack, labels: NDArray, draws: NDArray) -> list[Even
     for step, group in groupby(sorted(endings), attrgetter("step")):
         here, span = list(group), slice(*np.searchsorted(steps.step, [step, step + 1]))
         shares = _shares_of_draws(here, steps.before[span], steps.after[span], labels, draws)
-        events += map(_as_event, here, [stack.times[layers[step + 1]]] * len(here), shares)
+        events += map(
+            _as_event, here, [stack.times[layers[step + 1]]] * len(here), shares, strict=True
+        )
     return events
 
 

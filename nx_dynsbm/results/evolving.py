@@ -76,7 +76,7 @@ class SnapshotCommunities(Partition):
         )
 
     def _sizes_by_id(self) -> str:
-        return display.first_few(map("{}: {}".format, self.ids, map(len, self)))
+        return display.first_few(map("{}: {}".format, self.ids, map(len, self), strict=True))
 
 
 class EvolvingCommunities(Sequence[SnapshotCommunities]):
@@ -137,6 +137,7 @@ class EvolvingCommunities(Sequence[SnapshotCommunities]):
                 self._ids[labels[before]].tolist(),
                 self._ids[labels[after]].tolist(),
                 (1 - coassignment.of_pairs(self._summary.runs, before, after)).tolist(),
+                strict=True,
             )
         )
 

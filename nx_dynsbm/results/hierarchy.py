@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +14,7 @@ from ..posterior.levels.rates import Network, read_network
 from ..posterior.summary import largest_first
 from ..sampler.samples import Samples
 from .record import Record
-
-if TYPE_CHECKING:
-    from ..refining import Refinement
+lazy from ..refining import Refinement, refine  # Nothing else about a result needs the sampler.
 
 Labels = NDArray[np.int32]
 
@@ -151,9 +148,7 @@ class Hierarchy:
         return read_network(stack, record.settings["chosen"], record.samples.poisson)
 
     @cached_property
-    def _refinement(self) -> "Refinement":
-        from ..refining import refine  # Nothing else about a result needs the sampler.
-
+    def _refinement(self) -> Refinement:
         record = self._record
         stack, labels = record.strays.rest_of(record.stack), self._inner(self._root)
         return refine(stack, labels, self._fixed, record.settings)

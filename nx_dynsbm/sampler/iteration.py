@@ -30,7 +30,7 @@ class Log(NamedTuple):
     traces: NDArray[np.float64]
     """``(draws, len(TRACES))``."""
 
-    def rows(self, part: slice) -> "Log":
+    def rows(self, part: slice) -> Log:
         return Log(self.labels[part], self.rates[part], self.shares[part], self.traces[part])
 
 

@@ -68,7 +68,7 @@ class SharedPartition:
     def units(self) -> int:
         return len(self.context.network.strength)
 
-    def suited_to(self, starts: list[Start], pause: Callable[[], None]) -> "SharedPartition":
+    def suited_to(self, starts: list[Start], pause: Callable[[], None]) -> SharedPartition:
         """The target with as much effort as the kind of doubt calls for."""
         if self.context.brief:
             return self

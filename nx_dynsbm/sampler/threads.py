@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 import threading
 
 import numpy  # noqa: F401 (loads the BLAS that is looked up below)
@@ -13,8 +12,7 @@ from .._container import cpu_quota
 
 def usable_cores() -> int:
     """The processors that this process may run on, or as many as its container pays for."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return math.ceil(min(cores, cpu_quota()))
+    return math.ceil(min(os.process_cpu_count() or 1, cpu_quota()))
 
 
 class _SerialBlas:

@@ -12,13 +12,14 @@ from concurrent.futures import (
 )
 from functools import partial
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
+
+lazy from tqdm.std import TqdmDefaultWriteLock, tqdm
 
 from .._jit import stop_compiling_on
 from .._terminal import is_watched
 from .threads import serial_blas, usable_cores
 
-T = TypeVar("T")
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 PROGRESS_DELAY = 3.0
@@ -80,11 +81,11 @@ class Workers:
         if self._bar is not None:
             self._bar.close()
 
-    def map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    def map[T](self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         """Map in this process, for short calls."""
         return self.run(lambda item, _: function(item), list(items))
 
-    def run(
+    def run[T](
         self, function: Callable[[Any, Monitor], T], tasks: list[Any], sweeps: int = 0
     ) -> list[T]:
         """Call ``function(task, monitor)`` for each task, which takes `sweeps` sweeps.
@@ -120,7 +121,7 @@ class Workers:
             for future in futures:
                 future.cancel()
 
-    def _run_here(
+    def _run_here[T](
         self, function: Callable[[Any, Monitor], T], task: Any, monitor: Monitor, others: list
     ) -> T:
         monitor.on_pause = partial(self._unfinished, others)
@@ -128,7 +129,7 @@ class Workers:
         self._show_progress()
         return result
 
-    def _unfinished(self, futures: list[Future[T]]) -> list[Future[T]]:
+    def _unfinished[T](self, futures: list[Future[T]]) -> list[Future[T]]:
         """Show the progress, and raise if a task has failed or was cancelled."""
         self._show_progress()
         waiting = []
@@ -144,7 +145,7 @@ class Workers:
             self._bar.update(sum(monitor.sweeps for monitor in self._monitors) - self._bar.n)
 
 
-def _credit(futures: list[Future[T]], monitors: list[Monitor], sweeps: int) -> None:
+def _credit[T](futures: list[Future[T]], monitors: list[Monitor], sweeps: int) -> None:
     """Count the sweeps of finished tasks, since those in other processes report none."""
     for future, monitor in zip(futures, monitors, strict=True):
         if future.done():
@@ -154,7 +155,6 @@ def _credit(futures: list[Future[T]], monitors: list[Monitor], sweeps: int) -> N
 def _progress_bar(progress: bool | None) -> Any:
     if not (is_watched() if progress is None else progress):
         return None
-    from tqdm.std import TqdmDefaultWriteLock, tqdm
 
     class Bar(tqdm):
         monitor_interval = 0  # or tqdm leaves a thread behind

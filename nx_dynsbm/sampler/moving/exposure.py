@@ -38,7 +38,7 @@ def strength_network(
     `due` is `expected_activity`, or None under turnover.
     """
     node, period = layout.exposed
-    noise = values @ values / values.sum() if values.any() else 1.0
+    noise = float(values @ values / values.sum()) if values.any() else 1.0
     linked = layout.paths.period[layout.owner] == period
     way, source, target = observed.orient(0 * ties.source, ties.source, ties.target)
     strengths = [
@@ -47,8 +47,8 @@ def strength_network(
         for end in (source, target)
     ]
     strengths = strengths if observed.oriented else [strengths[0] + strengths[1]]
-    pooling = (np.ones(len(node)), 0.0) if due is None else (due, LEAST_POOLING)
-    columns = [_shrunk(strength, node, period, noise, *pooling) for strength in strengths]
+    due, least = (np.ones(len(node)), 0.0) if due is None else (due, LEAST_POOLING)
+    columns = [_shrunk(strength, node, period, noise, due, least) for strength in strengths]
     links = ties.matrix(values, not observed.oriented)
     return build_network(links, _by_factor(layout, columns), observed.oriented)
 

@@ -22,7 +22,7 @@ class Proposals(NamedTuple):
     like: NDArray[np.int64]
     """The unit whose label it would take, or `NEW`."""
 
-    def near(self, marked: NDArray[np.bool_]) -> "Proposals":
+    def near(self, marked: NDArray[np.bool_]) -> Proposals:
         """The proposals that involve a marked unit."""
         involved = marked[self.seed] | (marked[self.like] & (self.like != NEW))
         kept = np.isin(self.group, self.group[involved])

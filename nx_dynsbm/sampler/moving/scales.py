@@ -30,11 +30,11 @@ class Scales(NamedTuple):
     negative_resolution: float = 1.0
 
     @classmethod
-    def sharing_rates(cls, weights: Values) -> "Scales":
+    def sharing_rates(cls, weights: Values) -> Scales:
         """Spells that differ only in their weights."""
         return cls(weights, np.ones(len(weights)), 0 * weights, 0 * weights)
 
-    def stand_for(self, other: "Scales") -> bool:
+    def stand_for(self, other: Scales) -> bool:
         """Whether a fit under these would do under the other."""
         return all(
             (np.maximum(*pair) <= ALIKE * np.minimum(*pair) + NEGLIGIBLE * np.median(pair[0])).all()

@@ -123,7 +123,7 @@ def _measure_spell(
     if not len(weights):
         return of_pairs, *shares, 0.0, np.inf
     # A dispersion is about a mean square, which has the variance of a sum of fourth powers.
-    variance = 4 * (weights**4).sum() / (weights @ weights) ** 2
+    variance = float(4 * (weights**4).sum() / (weights @ weights) ** 2)
     of_nodes = node_dispersion(network, labels)
     variance += 2 / len(labels) * (of_nodes > of_pairs)
     return max(of_pairs, of_nodes), *shares, weights.sum() / 2, variance
