@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from ..._bundles import by_reference
-from ..._jit import inlined, kernel
+from ..._jit import inlined, kernel, step, wide
 from ..._simd import cheap_log, prefetch
 from ...models.network import Network
+from ...models.variates import Stream, new_stream, uniform
 from ..chain import CALL_WORK
 from ..state import Labels, compact
 
@@ -30,6 +31,10 @@ PASSES = 2
 
 PRICE = 2.0
 """The nats that a community's rate takes to describe, roughly."""
+
+FREE, REFINING, FORCED = range(3)
+"""The kinds of visit. In a free one, a move makes the group's neighbours due again. In a refining
+one, a group that has been joined stays. In a forced one, its bound is the block to move to."""
 
 # The columns of a table of groups or blocks. The exposure's factors follow.
 LINKS, EXPOSURE, SIZE, VALUE, FACTORS = range(5)
@@ -49,11 +54,20 @@ class Level(NamedTuple):
 
 @by_reference
 class _Scratch(NamedTuple):
-    """The blocks that one group links to. All but `linked` is zero when idle."""
+    """Working space, for as many groups as there are nodes."""
 
     links_to: NDArray[np.float64]
     linked: NDArray[np.uint32]
+    """The blocks that one group links to. `links_to` and `is_linked` are zero when idle."""
     is_linked: NDArray[np.uint8]
+    order: NDArray[np.uint32]
+    stale: NDArray[np.bool_]
+    rates: NDArray[np.float64]
+    """The rate between communities, and the overall rate."""
+    stream: Stream
+    links: float
+    pairs: float
+    """The links and exposure of the whole network."""
 
 
 def first_level(network: Network) -> Level:
@@ -90,23 +104,34 @@ def multilevel(
     """
     n, level = len(level.groups), level._replace(log_factorials=(1 - slack) * level.log_factorials)
     links, pairs = network.strength.sum() / 2, network.pairs / 2
-    overall = links / pairs if links and pairs > 0 else 1.0
-    scratch = _Scratch(np.zeros(n), np.zeros(n + 1, np.uint32), np.zeros(n, np.uint8))
+    scratch = _Scratch(
+        np.zeros(n),
+        np.zeros(n + 1, np.uint32),
+        np.zeros(n, np.uint8),
+        np.empty(n, np.uint32),
+        np.empty(n, np.bool_),
+        np.full(2, links / pairs if links and pairs > 0 else 1.0),
+        new_stream(rng),
+        float(links),
+        pairs,
+    )
 
-    def visit(
-        blocks: NDArray, block_of: NDArray, bounds: NDArray, passes: int, forced: bool = False
-    ) -> None:
-        # Projected exposures can add up to more than there is.
-        between = max(links - outer[:, LINKS].sum() + 1, 1)
-        between /= max(pairs - outer[:, EXPOSURE].sum() + 1, 1)
-        rates = min(between, overall), overall
-        order, stale = _shuffled(len(block_of), rng), np.ones(len(block_of), np.bool_)
-        stride = 1 + CALL_WORK * len(order) // (len(level.weights) + 1)
-        order = np.concatenate([order] * passes)
-        for first in range(0, len(order), stride):
+    def visit(blocks: NDArray, block_of: NDArray, bounds: NDArray, kind: int) -> None:
+        turns = len(block_of) * (PASSES if kind == FREE else 1)
+        stride = 1 + CALL_WORK * len(block_of) // (len(level.weights) + 1)
+        for first in range(0, turns, stride):
             pause()
-            part = order[first : first + stride]
-            _move(level, blocks, block_of, bounds, forced, passes > 1, *rates, part, stale, scratch)
+            _move(
+                level,
+                outer,
+                blocks,
+                block_of,
+                bounds,
+                kind,
+                first,
+                min(first + stride, turns),
+                scratch,
+            )
 
     outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
     unbounded = np.zeros(n, np.uint32)
@@ -114,80 +139,57 @@ def multilevel(
     if labels is not None:
         member = np.zeros(int(labels.max()) + 1, np.uint32)
         member[labels] = block_of
-        visit(outer, block_of, member.take(labels), 1, forced=True)
+        visit(outer, block_of, member.take(labels), FORCED)
     while True:
         # Sweeps have already placed the single nodes of given labels.
         if labels is None or groupings:
-            visit(outer, block_of, unbounded, PASSES)
+            visit(outer, block_of, unbounded, FREE)
         inner, refined = outer, block_of
         if labels is not None:
             inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
-            visit(inner, refined, block_of, 1)
-        groups, refined = _filled(inner, refined)
-        if len(groups) == len(block_of):
+            visit(inner, refined, block_of, REFINING)
+        size = len(level.weights) + 1
+        indptr, neighbours = np.zeros(len(inner) + 1, np.uint32), np.empty(size, np.uint32)
+        weights, coarse_of = np.empty(size, np.float32), np.empty_like(block_of)
+        coarse = Level(indptr, neighbours, weights, inner, level.log_factorials, level.directed)
+        count = _aggregate(level, refined, outer, block_of, coarse, coarse_of, scratch)
+        if count == len(block_of):
             break
-        coarse = np.empty(len(groups), np.uint32)
-        coarse[refined] = block_of
-        (blocks, block_of), outer = _filled(outer, coarse), np.zeros_like(groups)
-        outer[: len(blocks)] = blocks
-        level = _aggregate(level, refined, groups, scratch)
+        layout = indptr[: count + 1], neighbours, weights[: indptr[count]], inner[:count].copy()
+        level, outer, block_of = Level(*layout, *level[4:]), outer[:count], coarse_of[:count]
         groupings.append(refined)
     return reduce(np.take, reversed(groupings), compact(block_of))
-
-
-def _shuffled(count: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    """A random order. A long one keeps short stretches together, for the processor's cache."""
-    width = min(1 + count // 500, 16)
-    stretches = np.arange(count + -count % width).reshape(-1, width)
-    order = stretches.take(rng.permutation(len(stretches)), axis=0).ravel()
-    return order[order < count]
-
-
-def _filled(table: NDArray, labels: NDArray[np.uint32]) -> tuple[NDArray, NDArray[np.uint32]]:
-    """The rows of a table that have members, and the labels renumbered to match."""
-    rows, number = (table[:, SIZE] > 0).nonzero()[0], np.empty(len(table), np.uint32)
-    number[rows] = np.arange(len(rows), dtype=np.uint32)
-    return table.take(rows, axis=0), number.take(labels)
-
-
-def _aggregate(
-    level: Level, labels: NDArray[np.uint32], groups: NDArray, scratch: _Scratch
-) -> Level:
-    size = min(len(level.weights), len(groups) ** 2) + 1
-    layout = np.zeros(len(groups) + 1, np.uint32), np.empty(size, np.uint32), np.empty(size, "f4")
-    coarse = Level(*layout, groups, level.log_factorials, level.directed)
-    _contract(level, labels, coarse, scratch)
-    return coarse._replace(weights=coarse.weights[: coarse.indptr[-1]])
 
 
 @kernel
 def _move(
     level: Level,
+    outer: NDArray[np.float64],
     blocks: NDArray[np.float64],
     block_of: NDArray[np.uint32],
     bounds: NDArray[np.uint32],
-    forced: bool,
-    revisit: bool,
-    between: float,
-    overall: float,
-    order: NDArray[np.int64],
-    stale: NDArray[np.bool_],
+    kind: int,
+    first: int,
+    last: int,
     scratch: _Scratch,
 ) -> None:
-    """Move each stale group to the best block: one that it links to within its bound, or an empty
-    one. If `forced`, its bound is the block to move to. To `revisit` is to make the neighbours of
-    a group that moved stale. Otherwise this is a refinement, and a group that has been joined
-    stays."""
-    groups, spare, rates = level.groups, 0, (between, overall, math.log(overall / between))
+    """Take these turns of a visit. Each moves a stale group to the best block: one that it links
+    to within its bound, or an empty one. The blocks in `outer` set the rate between."""
+    groups, spare, order, stale = level.groups, 0, scratch.order, scratch.stale
+    if not first:
+        _begin_visit(outer, scratch)
+    between, overall = scratch.rates[0], scratch.rates[1]
+    rates = between, overall, math.log(overall / between)
     links_to, linked, is_linked = scratch.links_to, scratch.linked, scratch.is_linked
-    refining = not (revisit or forced)
-    for b in range(len(blocks)):
+    refining, forced, position = kind == REFINING, kind == FORCED, first % len(blocks)
+    for b in range(len(blocks) * (not first)):
         blocks[b, VALUE] = _value(
             level, blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE], rates
         )
-    for position in range(len(order)):
+    for _ in range(first, last):
         g = np.uint64(order[position])
-        ahead = level.indptr[np.uint64(order[min(position + 3, len(order) - 1)])]
+        position = position + 1 if position + 1 < len(blocks) else 0
+        ahead = level.indptr[np.uint64(order[min(position + 2, len(blocks) - 1)])]
         prefetch(level.neighbours, ahead)
         prefetch(level.weights, ahead)
         links, exposure, size = groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE]
@@ -231,9 +233,30 @@ def _move(
             links_to[linked[index]], is_linked[linked[index]] = 0.0, 0
         if new != old:
             block_of[g] = new
-            if revisit:
+            if kind == FREE:
                 for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
                     stale[level.neighbours[edge]] |= block_of[level.neighbours[edge]] != new
+
+
+@inlined
+def _begin_visit(outer: NDArray[np.float64], scratch: _Scratch) -> None:
+    """Set the rate between, and make all groups stale in a random order. A long order keeps short
+    stretches together, for the processor's cache."""
+    count, links, pairs = len(outer), scratch.links + 1, scratch.pairs + 1
+    for b in range(count):
+        links, pairs, scratch.stale[b] = links - outer[b, LINKS], pairs - outer[b, EXPOSURE], True
+    # Projected exposures can add up to more than there is.
+    scratch.rates[0] = min(max(links, 1.0) / max(pairs, 1.0), scratch.rates[1])
+    width, firsts, done = min(1 + count // 500, 16), scratch.linked, 0
+    stretches = -(-count // width)
+    for stretch in range(stretches):
+        other = int(uniform(scratch.stream) * (stretch + 1))
+        firsts[stretch] = firsts[other]
+        firsts[other] = stretch * width
+    for stretch in range(stretches):
+        for g in range(wide(firsts[stretch]), min(firsts[stretch] + width, count)):
+            scratch.order[done] = g
+            done += 1
 
 
 @inlined
@@ -277,20 +300,53 @@ def _add(
 
 
 @kernel
-def _contract(
+def _aggregate(
     level: Level,
-    labels: NDArray[np.uint32],
+    refined: NDArray[np.uint32],
+    outer: NDArray[np.float64],
+    block_of: NDArray[np.uint32],
     coarse: Level,
+    coarse_of: NDArray[np.uint32],
     scratch: _Scratch,
+) -> int:
+    """Make a group of each block that `refined` names, whose rows `coarse` holds. Write the block
+    of `outer` that it is in to `coarse_of`. Return their count."""
+    count = _close_gaps(coarse.groups, refined, len(refined), scratch.order)
+    if count < len(refined):
+        for g in range(len(refined)):
+            coarse_of[refined[g]] = block_of[g]
+        _close_gaps(outer, coarse_of, count, scratch.order)
+        _contract(level, refined, coarse, count, scratch)
+    return count
+
+
+@step
+def _close_gaps(table: NDArray, labels: NDArray[np.uint32], used: int, number: NDArray) -> int:
+    """Move the rows that have members to the top, and renumber the `used` labels to match."""
+    count = 0
+    for row in range(len(table)):
+        filled, number[row] = table[row, SIZE] > 0, count
+        for column in range(table.shape[1]):
+            value, table[row, column] = table[row, column], 0.0
+            table[count, column] = value * filled
+        count += filled
+    for g in range(used):
+        labels[g] = number[labels[g]]
+    return count
+
+
+@inlined
+def _contract(
+    level: Level, labels: NDArray[np.uint32], coarse: Level, count: int, scratch: _Scratch
 ) -> None:
-    """Fill in the links between the groups that `labels` names."""
+    """Fill in the links between the `count` groups that `labels` names."""
     links_to, following, is_linked = scratch.links_to, scratch.linked, scratch.is_linked
     # Chain each group's members, counted from 1. Its entry in `indptr` heads the chain for now.
     for i in range(len(labels)):
         following[i + 1] = coarse.indptr[labels[i] + 1]
         coarse.indptr[labels[i] + 1] = i + 1
     size = np.uint64(0)
-    for group in range(len(coarse.groups)):
+    for group in range(count):
         first, member = size, coarse.indptr[group + 1]
         is_linked[group] = 1
         while member:
