@@ -82,4 +82,4 @@ def beta(stream: Stream, a: float, b: float) -> float:
 
 def new_stream(rng: np.random.Generator) -> Stream:
     """A stream that is seeded from `rng`."""
-    return rng.integers(2**64, size=1, dtype=np.uint64)
+    return rng.bit_generator.random_raw(1)

@@ -131,15 +131,15 @@ class Chain:
 
     def suit_prior(self) -> None:
         """Start the learned settings near what the labels suggest, lest a sweep undo those."""
-        prior, sizes = self.state.prior, self.state.sizes[self.state.sizes > 0]
-        spread = max(sizes.var() / sizes.mean() ** 2, 1e-9) if len(sizes) > 4 else 1
-        prior["alpha"] = np.clip(1 / spread, prior["alpha_low"], prior["alpha_high"])
-        if prior["learn_inside"][0]:
-            blocks = self.state.blocks
-            inside = (blocks.diagonal() if prior["matrix"][0] else blocks[:, 0])[
-                self.state.sizes > 0
-            ]
-            prior["inside_beta"] = (inside["exposure"].sum() + 1) / (inside["links"].sum() + 1)
+        prior, sizes, blocks = self.state.prior[0], self.state.sizes, self.state.blocks
+        count, n = self.occupied, len(self.labels)
+        spread = max(count * int(sizes @ sizes) / n**2 - 1, 1e-9) if count > 4 else 1
+        prior["alpha"] = min(max(1 / spread, prior["alpha_low"]), prior["alpha_high"])
+        if prior["learn_inside"]:
+            inside, filled = blocks.diagonal() if prior["matrix"] else blocks[:, 0], sizes > 0
+            prior["inside_beta"] = (inside["exposure"] @ filled + 1) / (
+                inside["links"] @ filled + 1
+            )
 
     def blank_log(self, labels: NDArray[np.uint16], traces: int) -> Log:
         """A log with a row for each of `labels`, as wide as the present state."""

@@ -42,7 +42,12 @@ def merge(chain: Chain, slack: float, k: int | None = None) -> bool:
     name, taken = np.arange(room), set()
     for a, b in zip(order.tolist(), partner[order].tolist(), strict=True):
         # A much larger partner hardly changes, and on noise it has hundreds of blocks to take in.
-        if a not in taken and b not in taken and name[b] == b and not holds_fixed[[a, b]].all():
+        if (
+            a not in taken
+            and b not in taken
+            and name[b] == b
+            and not (holds_fixed[a] and holds_fixed[b])
+        ):
             name[name == a] = b
             holds_fixed[b] |= holds_fixed[a]
             taken.update([a] if state.sizes[b] > 4 * state.sizes[a] else [a, b])

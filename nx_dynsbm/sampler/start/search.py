@@ -117,11 +117,11 @@ class Search:
                 for _ in range(2):
                     resize.split(chain)
             elif greedy:
-                slack = min(_slack(chain), SLACK)
+                slack = min(start.slack, SLACK)
                 found = multilevel(self.network, self.level, chain.labels, slack, rng, pause)
                 chain.assign(self.admit(found))
             start = self._settle(chain, patient) if greedy else start
-            count, slack = chain.occupied, _slack(chain)
+            count, slack = chain.occupied, start.slack
             if self.k:
                 resize.resize(chain, slack, self.k)
             while not self.k and resize.merge(chain, slack):
@@ -167,18 +167,18 @@ class Search:
         chain.schedule.frequency[:] = (
             1 if afresh else np.maximum(chain.schedule.frequency, 1 / SWEEPS)
         )
-        evidence = _evidence(chain, SWEEPS)
+        evidence, slack = _evidence(chain, SWEEPS)
         if patient and not self.context.brief:
             most = max(100, PATIENT_WORK // self.network.size)
-            sweeps = min(int(PATIENCE * slowness(_slack(chain), self.n)), most)
+            sweeps = min(int(PATIENCE * slowness(slack, self.n)), most)
             if sweeps >= 8:
-                evidence = fmean([_evidence(chain, sweeps // 8) for _ in range(8)][4:])
+                found = [_evidence(chain, sweeps // 8) for _ in range(8)]
+                evidence, slack = fmean(each[0] for each in found[4:]), found[-1][1]
         schedule = chain.schedule.rivals.copy(), chain.schedule.frequency.copy()
         natural = chain.state.natural[0]
         if chain.state.prior["matrix"][0]:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
-        worth = natural.ravel()[chain.labels]
-        slack = _slack(chain)
+        worth = natural.take(chain.labels)
         # Free labels trade places, so their entropy counts what the prior has counted already.
         evidence -= math.lgamma(chain.occupied + 1) * (slack >= FREE)
         return Start(compact(chain.labels), evidence, *schedule, worth, slack)
@@ -195,29 +195,15 @@ def _merit(start: Start) -> float:
     return start.evidence + ALLOWANCE * min(len(start.labels) / 1000, 1) * held
 
 
-def _evidence(chain: Chain, sweeps: int) -> float:
-    """Sweep, and estimate the log mass of the mode. Giving up the estimate's noise settles a tie
-    for the surer, simpler mode."""
+def _evidence(chain: Chain, sweeps: int) -> tuple[float, float]:
+    """Sweep, and estimate the log mass of the mode and its slack."""
     log_posterior = chain.advance(sweeps)[-1].traces[-1, 0]
-    return float(log_posterior + _entropy(chain) - np.sqrt(chain.entropy) / 2)
-
-
-def _label_cost(chain: Chain) -> float:
-    return 1 + len(chain.labels) * special.entr(chain.state.sizes / len(chain.labels)).sum()
-
-
-def _entropy(chain: Chain) -> float:
-    """The entropy of the mode, without which a frozen partition would beat an uncertain one.
-
-    It exceeds the labels' entropy given all others, except where they are sure or free. On a tree
-    it does so by up to a half. Taking less keeps fragments of a community, whose labels are free,
-    from passing for a gain.
-    """
-    given = chain.entropy
-    return given * (1 + 0.3 * max(1 - given / _label_cost(chain), 0))
-
-
-def _slack(chain: Chain) -> float:
-    """The share of the labels' cost that entropy repays. Two halves of one community must merge,
-    though theirs is all repaid."""
-    return float(min(_entropy(chain) / _label_cost(chain), 1 - SLACK))
+    n, given = len(chain.labels), chain.entropy
+    cost = 1 + n * float(special.entr(chain.state.sizes / n).sum())
+    # Without the mode's entropy, a frozen partition would beat an uncertain one. It exceeds the
+    # labels' entropy given all others, except where they are sure or free, and on a tree by up to
+    # a half. Taking less keeps fragments of a community, whose labels are free, from gaining.
+    entropy = given * (1 + 0.3 * max(1 - given / cost, 0))
+    # Giving up the estimate's noise settles a tie for the surer, simpler mode. The slack is capped
+    # since two halves of one community must merge, though all their cost is repaid.
+    return float(log_posterior) + entropy - math.sqrt(given) / 2, min(entropy / cost, 1 - SLACK)
