@@ -31,18 +31,16 @@ def fit_whole_communities(
     samples, choices = fit(stack, request)
     if request.k is not None:
         return _recut(stack, request, components, samples, choices) or (samples, choices)
-    with stage("level"):
-        samples = separate(samples, components)
+    with stage("level"), Workers(None, len(stack.indices), False) as workers:
+        samples = separate(samples, components, workers.map)
         if (found := _find_continuum(stack, request, samples, choices)) is None:
             return samples, choices
         network, continuum = found
         draws, runs = flatten(samples.labels), request.chains * min(RUNS, request.draws)
         patches = list(map(largest_first, draws[np.arange(1, runs + 1) * len(draws) // runs - 1]))
-        with Workers(None, len(stack.indices), False) as workers:
-            groups = workers.map(continuum.join_patches, patches)
-            if any(map(np.less, map(np.max, groups), map(np.max, patches), strict=True)):
-                pinned = pinned_nodes(request.fixed)
-                samples = join_draws(samples, groups, network, pinned, workers.map)
+        groups = workers.map(continuum.join_patches, patches)
+        if any(group.max() < patch.max() for group, patch in zip(groups, patches, strict=True)):
+            samples = join_draws(samples, groups, network, pinned_nodes(request.fixed), workers.map)
         return samples, choices
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain, compress, repeat
-from operator import itemgetter
+from operator import contains, itemgetter
 from typing import Any
 
 import networkx as nx
@@ -32,6 +32,9 @@ class NetworkXReader:
         containers = type(whole._adj), whole.adjlist_inner_dict_factory, G.edge_attr_dict_factory
         if containers != (dict, dict, dict) or G.is_multigraph():
             edges = self._from_edge_view(G)
+        elif whole is G and self._position and not G.is_directed() and (paired := _paired(G._adj)):
+            source, target, data = paired
+            edges = source, target, self._weights(lambda: data)
         elif whole is G:
             edges = self._from_dicts(list(G._adj.values()), G.is_directed(), self._positions)
         else:
@@ -65,10 +68,12 @@ class NetworkXReader:
             entries = chain.from_iterable(map(dict.values, compress(rows, needed.tobytes())))
             return compress(entries, keep[needed[source]].tobytes())
 
-        weights = None
-        if self._weight is not None and any(data()):
-            weights = list(map(dict.get, data(), repeat(self._weight), repeat(1)))
-        return source[at], target[at], weights
+        return source[at], target[at], self._weights(data)
+
+    def _weights(self, data: Callable[[], Iterable[dict]]) -> list[Any] | None:
+        if self._weight is None or not any(data()):
+            return None
+        return list(map(dict.get, data(), repeat(self._weight), repeat(1)))
 
     def _from_edge_view(self, G: nx.Graph) -> _Edges:
         ends: list[Hashable] = []
@@ -88,3 +93,28 @@ class NetworkXReader:
     def _positions_if_listed(self, ends: Iterable[Hashable], count: int) -> np.ndarray:
         position = self._position or {node: at for at, node in enumerate(self._nodes)}
         return np.fromiter(map(position.get, ends, repeat(-1)), np.int32, count)
+
+
+def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The ends and attributes of undirected edges, found without looking up a name.
+
+    The two entries of an edge hold one dict, so sorting by its address pairs them. Self-loops are
+    left out. Return None for a graph whose dicts were set by hand, and are shared in another way.
+    """
+    rows = list(adjacency.values())
+    owner = np.arange(len(rows), dtype=np.int32).repeat(
+        np.fromiter(map(len, rows), np.intp, len(rows))
+    )
+    data = np.fromiter(chain.from_iterable(map(dict.values, rows)), object, len(owner))
+    addresses = np.frombuffer(data.tobytes(), np.intp)
+    order = addresses.argsort()
+    same = np.diff(addresses[order]) == 0
+    one, other = order[:-1][same], order[1:][same]
+    alone = len(order) - 2 * len(one)
+    loops = sum(map(contains, rows, adjacency, strict=True)) if alone else 0
+    if alone != loops or (same[1:] & same[:-1]).any():
+        return None
+    partner = np.zeros(len(order), np.intp)
+    partner[np.minimum(one, other)] = np.maximum(one, other)
+    first = partner.nonzero()[0]
+    return owner[first], owner[partner[first]], data[first]

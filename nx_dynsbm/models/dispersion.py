@@ -48,7 +48,7 @@ def network_dispersion(
     a pair count as one weight, so that returned ties do not count twice.
     """
     edges = evenly(len(network.weights), SAMPLE // (1 + network.n_factors // 50))
-    source = np.searchsorted(network.indptr, edges.astype(np.uint32), "right") - 1
+    source = np.arange(len(network.strength)).repeat(np.diff(edges.searchsorted(network.indptr)))
     target, weights = network.neighbours[edges], network.weights[edges].astype(np.float64)
     exposure = _pair_exposure(network, source, target)
     null = exposure * network.strength.sum() / (network.pairs or 1)

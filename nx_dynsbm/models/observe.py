@@ -42,6 +42,8 @@ class Ties:
         self.sums = np.ones(len(keys)) if sums is None else _rounded(sums / self.median)
         """Each pair's weight over all layers, in medians."""
         self.possible = self.n**2 / (1 if stack.directed else 2)
+        self._mix: tuple[NDArray, NDArray] = np.empty(0), np.empty(0)
+        """The last layer weights asked for, and each pair's mean of them."""
 
     @cached_property
     def pair_of_edge(self) -> NDArray[np.intp]:
@@ -72,8 +74,12 @@ class Ties:
         """The sum of `by_edge` for each pair."""
         if np.ptp(layer_weights) == 0:
             return self.damped(choices) * layer_weights[0]
-        sums = np.bincount(self.pair_of_edge, self.by_edge(choices, layer_weights))
-        return sums.astype(np.float32).astype(np.float64)
+        if not np.array_equal(layer_weights, self._mix[0]):
+            weights = np.ones(len(self.layer)) if self.weights is None else self.weights
+            weighed = np.bincount(self.pair_of_edge, weights * layer_weights[self.layer])
+            mix = weighed / np.bincount(self.pair_of_edge, weights)
+            self._mix = layer_weights.copy(), mix.astype(np.float32)
+        return self.damped(choices) * self._mix[1]
 
     def matrix(self, values: Values, symmetric: bool) -> sparse.csr_array:
         """The pairs' values as an adjacency matrix."""

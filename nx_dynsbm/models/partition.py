@@ -68,11 +68,12 @@ def draw_shares(
     if prior.count_prior == OCCUPIED:
         prior.k = occupied
     elif prior.count_prior == HEAVY_TAIL or prior.count_prior == UNIT_POISSON:
+        present = count_term(prior, n, prior.k, occupied)
         for _ in range(COUNT_STEPS):
             k = prior.k + 1 if uniform(stream) < 0.5 else prior.k - 1
-            change = count_term(prior, n, k, occupied) - count_term(prior, n, prior.k, occupied)
-            if math.log(uniform(stream)) < change:
-                prior.k = k
+            proposed = count_term(prior, n, k, occupied)
+            if math.log(uniform(stream)) < proposed - present:
+                prior.k, present = k, proposed
     if prior.alpha_low < prior.alpha_high:
         alpha, before = prior.alpha, log_prior(prior, sizes)
         prior.alpha *= math.exp((uniform(stream) - 0.5) * 8.0 / math.sqrt(occupied))

@@ -7,6 +7,7 @@ from scipy import sparse
 from .._jit import kernel
 from ..layers.pairs import offsets
 from ..sampler.samples import Samples
+from ..sampler.workers import Map
 from .runs import flatten
 
 
@@ -20,7 +21,7 @@ def tie_components(components: NDArray[np.int64], fixed: NDArray[np.int64] | Non
     return (np.cumsum(np.bincount(components) > 0) - 1)[components]
 
 
-def separate(samples: Samples, components: NDArray[np.int64]) -> Samples:
+def separate(samples: Samples, components: NDArray[np.int64], parallel_map: Map = map) -> Samples:
     """Give each component slots of its own. The model must have one rate between communities.
 
     The parts of a community keep its rate, and divide its share by their sizes.
@@ -33,8 +34,25 @@ def separate(samples: Samples, components: NDArray[np.int64]) -> Samples:
     start = offsets(components, count)
     room = np.concatenate([[0], np.minimum(np.diff(start), old_slots).cumsum()])
     origin, sizes = np.zeros((2, len(draws), room[-1]), np.int32)
-    ranks, scratch = np.empty_like(draws), np.zeros((2, old_slots), np.int32)
-    _rank(draws.view(np.uint16), members, start, room, scratch, ranks, origin, sizes)
+    ranks, (chains, length, _) = np.empty_like(draws), samples.labels.shape
+
+    def rank_chain(chain: int) -> None:
+        rows, scratch = (
+            slice(chain * length, (chain + 1) * length),
+            np.zeros((2, old_slots), np.int32),
+        )
+        _rank(
+            draws[rows].view(np.uint16),
+            members,
+            start,
+            room,
+            scratch,
+            ranks[rows],
+            origin[rows],
+            sizes[rows],
+        )
+
+    list(parallel_map(rank_chain, range(chains)))
     used = sizes.any(axis=0)
     origin, sizes, widths = origin[:, used], sizes[:, used], np.add.reduceat(used, room[:-1])
     slots = int(widths.sum())

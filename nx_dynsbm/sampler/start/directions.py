@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._jit import kernel
+
 Points = NDArray[np.float32]
 
 POINTS_PER_CLUSTER = 150
@@ -32,11 +34,25 @@ def _unit(points: Points) -> Points:
 def _spread_centres(sample: Points, count: int) -> Points:
     """Pick points one at a time, each the farthest from those before it."""
     sample = sample[: 20 * count]
-    chosen, closeness = [], np.where(sample.any(axis=1), np.float32(-2), np.float32(2))
-    for _ in range(count):
-        chosen.append(closeness.argmin())
-        np.maximum(closeness, sample @ sample[chosen[-1]], out=closeness)
+    chosen = np.empty(count, np.int64)
+    closeness = np.where(sample.any(axis=1), np.float32(-2), np.float32(2))
+    _pick_farthest(np.ascontiguousarray(sample), closeness, chosen)
     return sample[chosen]
+
+
+@kernel
+def _pick_farthest(sample: Points, closeness: Points, chosen: NDArray[np.int64]) -> None:
+    farthest = 0
+    for turn in range(-1, len(chosen) - 1):
+        last, least = farthest, np.inf
+        for i in range(len(sample)):
+            product = np.float32(-2.0 * (turn < 0))
+            for axis in range(sample.shape[1] * (turn >= 0)):
+                product += sample[i, axis] * sample[last, axis]
+            closeness[i] = max(closeness[i], product)
+            if closeness[i] < least:
+                farthest, least = i, closeness[i]
+        chosen[turn + 1] = farthest
 
 
 def _refine(sample: Points, centres: Points, rounds: int) -> tuple[Points, Points]:
@@ -51,15 +67,27 @@ def _refine(sample: Points, centres: Points, rounds: int) -> tuple[Points, Point
 
 def _join(sums: Points, counts: Points, k: int) -> Points:
     """Join the pair of clusters that adds least to the squared error, until `k` are left."""
-    while len(counts) > k:
-        means = sums / counts[:, None]
-        products = means @ means.T
-        lengths = products.diagonal()
-        loss = (lengths[:, None] + lengths - 2 * products) / (1 / counts[:, None] + 1 / counts)
-        np.fill_diagonal(loss, np.inf)
-        a, b = divmod(int(loss.argmin()), len(counts))
-        sums[a] += sums[b]
-        counts[a] += counts[b]
-        others = np.arange(len(counts)) != b
-        sums, counts = sums[others], counts[others]
-    return sums
+    _ward(sums, counts, (sums @ sums.T).astype(np.float64), len(counts) - k)
+    return sums[counts > 0]
+
+
+@kernel
+def _ward(sums: Points, counts: Points, products: NDArray[np.float64], joins: int) -> None:
+    """`products` holds those of the sums. A cluster that is absorbed gets a count of 0."""
+    for _ in range(joins):
+        least, kept, absorbed = np.inf, 0, 0
+        for a in range(len(counts)):
+            for b in range(a if counts[a] else 0):
+                m, n = counts[a], counts[b]
+                loss = (products[a, a] * n / m + products[b, b] * m / n - 2 * products[a, b]) / (
+                    m + n
+                )
+                if n and loss < least:
+                    least, kept, absorbed = loss, b, a
+        for axis in range(sums.shape[1]):
+            sums[kept, axis] += sums[absorbed, axis]
+        products[kept, kept] += products[absorbed, kept]
+        for c in range(len(counts)):
+            products[c, kept] += products[c, absorbed] + (c == kept) * products[absorbed, absorbed]
+            products[kept, c] = products[c, kept]
+        counts[kept], counts[absorbed] = counts[kept] + counts[absorbed], 0

@@ -33,8 +33,8 @@ PRICE = 2.0
 """The nats that a community's rate takes to describe, roughly."""
 
 FREE, REFINING, FORCED = range(3)
-"""The kinds of visit. In a free one, a move makes the group's neighbours due again. In a refining
-one, a group that has been joined stays. In a forced one, its bound is the block to move to."""
+"""The kinds of visit. A free one has no bounds, and a move makes the neighbours stale. In a
+refining one, a group that has been joined stays. In a forced one, a group moves to its bound."""
 
 # The columns of a table of groups or blocks. The exposure's factors follow.
 LINKS, EXPOSURE, SIZE, VALUE, FACTORS = range(5)
@@ -134,7 +134,6 @@ def multilevel(
             )
 
     outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
-    unbounded = np.zeros(n, np.uint32)
     groupings: list[NDArray[np.uint32]] = []
     if labels is not None:
         member = np.zeros(int(labels.max()) + 1, np.uint32)
@@ -143,7 +142,7 @@ def multilevel(
     while True:
         # Sweeps have already placed the single nodes of given labels.
         if labels is None or groupings:
-            visit(outer, block_of, unbounded, FREE)
+            visit(outer, block_of, block_of, FREE)
         inner, refined = outer, block_of
         if labels is not None:
             inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
@@ -200,7 +199,7 @@ def _move(
         for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
             other = level.neighbours[edge]
             block = linked[count] = block_of[other]
-            within = bounds[other] == bound
+            within = kind == FREE or bounds[other] == bound
             count += np.uint64(within & (is_linked[block] == 0))
             is_linked[block] |= within
             links_to[block] += level.weights[edge] * within
