@@ -98,8 +98,8 @@ class NetworkXReader:
 def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """The ends and attributes of undirected edges, found without looking up a name.
 
-    The two entries of an edge hold one dict, so sorting by its address pairs them. Self-loops are
-    left out. Return None for a graph whose dicts were set by hand, and are shared in another way.
+    The two entries of an edge hold one dict, so sorting by its address pairs them. A self-loop
+    has one. Return None for a graph whose dicts were set by hand, and are shared in another way.
     """
     rows = list(adjacency.values())
     owner = np.arange(len(rows), dtype=np.int32).repeat(
@@ -114,7 +114,8 @@ def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None
     loops = sum(map(contains, rows, adjacency, strict=True)) if alone else 0
     if alone != loops or (same[1:] & same[:-1]).any():
         return None
-    partner = np.zeros(len(order), np.intp)
-    partner[np.minimum(one, other)] = np.maximum(one, other)
-    first = partner.nonzero()[0]
+    entries = np.arange(len(order))
+    partner = entries.copy()
+    partner[one], partner[other] = other, one
+    first = (partner >= entries).nonzero()[0]
     return owner[first], owner[partner[first]], data[first]

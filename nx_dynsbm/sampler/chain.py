@@ -21,9 +21,9 @@ CALL_WORK = 10_000_000
 SPARE_BLOCKS = 24
 """Room for K to grow, so that the state seldom has to be rebuilt."""
 
-LEAST_FREQUENCY, SMALL = 1 / 32, 2000
+LEAST_FREQUENCY, SMALL = 1 / 32, 200
 """The surest node is visited in this share of the sweeps, which is still twice in each run.
-A network of less than `SMALL` size gains nothing by skipping any."""
+A sweep over less than `SMALL` size costs less than drawing the parameters, so none is shorter."""
 
 SCANS = 1
 """Restricted scans between a launch and the proposal. More cost more than they gain."""

@@ -287,6 +287,18 @@ def test_views_and_subclasses():
     assert arrays(read(Wrapped(G))) == arrays(read(G))
 
 
+@pytest.mark.parametrize("oddity", [None, "loops", "one dict for two edges", "a dict for each end"])
+def test_named_nodes_are_read_as_the_edge_view_lists_them(oddity):
+    G = nx.relabel_nodes(nx.karate_club_graph(), str)
+    if oddity == "loops":
+        G.add_edges_from([("3", "3"), ("7", "7")], weight=9)
+    elif oddity == "one dict for two edges":
+        G._adj["0"]["2"] = G._adj["2"]["0"] = G._adj["0"]["1"]
+    elif oddity:
+        G._adj["1"]["0"] = dict(G._adj["0"]["1"])
+    assert arrays(read(G)) == arrays(read(nx.MultiGraph(G.edges(data=True))))
+
+
 def test_graphs_are_neither_kept_nor_changed():
     seen = []
 
