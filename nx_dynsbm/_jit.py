@@ -3,7 +3,7 @@
 Compiled code never allocates: callers pass in outputs and scratch space. That lets numba drop
 reference counting, which would otherwise slow every call that takes a tuple of arrays.
 
-Python calls a `kernel`, and kernels call a `step` or an `inlined` function. Under plain `njit` each
+Python calls a `kernel`, and kernels call a `step`, which may be `inlined`. Under plain `njit` each
 of those would be optimised and turned into machine code by itself, once for each mix of integer
 types, and then again within each of its callers. Here that happens only within the kernels.
 
@@ -61,7 +61,7 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     return cast(F, _Kernel(function, {}, _OPTIONS | {"nogil": True}))
 
 
-def step[F: Callable[..., Any]](function: F, forceinline: bool = False) -> F:
+def step[F: Callable[..., Any]](function: F, forceinline: bool = False, small: bool = False) -> F:
     """Let compiled code call a function, with positional arguments."""
     if _SETTINGS.DISABLE_JIT:
         allow_infinities(function)
@@ -75,6 +75,8 @@ def step[F: Callable[..., Any]](function: F, forceinline: bool = False) -> F:
         contexts = cpu_target.typing_context, cpu_target.target_context
         library = _Fragment(cpu_target.target_context.codegen(), function.__qualname__)
         compiled = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+        if small:
+            library.get_function(compiled.fndesc.mangled_name).add_function_attribute("optsize")
 
         @lower_builtin(function, *arguments)
         def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -97,6 +99,11 @@ def step[F: Callable[..., Any]](function: F, forceinline: bool = False) -> F:
 def inlined[F: Callable[..., Any]](function: F) -> F:
     """As `step`, for a small function that inner loops call."""
     return step(function, forceinline=True)
+
+
+def compactly[F: Callable[..., Any]](function: F) -> F:
+    """As `step`, for a function whose loops are not worth the time to unroll and vectorise."""
+    return step(function, small=True)
 
 
 def built_by[F: Callable[..., Any]](definition: Callable[..., Any]) -> Callable[[F], F]:

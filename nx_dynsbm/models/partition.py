@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._jit import inlined, step
+from .._jit import compactly, inlined, step
 from .prior import GIVEN, HEAVY_TAIL, OCCUPIED, UNIT_POISSON, Record
 from .variates import Stream, gamma, uniform
 
@@ -41,7 +41,7 @@ def merge_term(prior: Record, n: int, occupied: int, size_a: int, size_b: int) -
     return change - math.lgamma(size_a + alpha) - math.lgamma(size_b + alpha)
 
 
-@step
+@compactly
 def log_prior(prior: Record, sizes: NDArray[Any]) -> float:
     """The log of the formula above, for slots of these sizes."""
     total, n, occupied = 0.0, 0, 0
@@ -53,7 +53,7 @@ def log_prior(prior: Record, sizes: NDArray[Any]) -> float:
     return total - occupied * math.lgamma(prior.alpha) + count_term(prior, n, prior.k, occupied)
 
 
-@step
+@compactly
 def draw_shares(
     prior: Record, sizes: NDArray[np.int64], shares: NDArray[np.float64], stream: Stream
 ) -> int:

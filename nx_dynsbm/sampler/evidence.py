@@ -4,7 +4,7 @@ Under a dominant diagonal these are the figures of a free matrix, which the move
 difference between the two priors.
 """
 
-from .._jit import inlined, step
+from .._jit import compactly, inlined, step
 from ..models import partition
 from ..models.likelihoods import evidence
 from ..models.network import Network
@@ -26,7 +26,7 @@ def log_likelihood(state: State, directed: int) -> float:
     return total
 
 
-@step
+@compactly
 def merge_gain(network: Network, state: State, a: int, b: int) -> float:
     """The change in the log posterior if blocks a and b merged. `links_to` holds those of a."""
     prior, summary, blocks = state.prior[0], state.summary[0], state.blocks

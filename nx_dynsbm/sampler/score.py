@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._jit import inlined, step, wide
+from .._jit import compactly, inlined, step, wide
 from .._simd import prefetch
 from ..models.network import Network
 from .state import State
@@ -30,7 +30,7 @@ def count_links(network: Network, state: State, i: int, count: int) -> int:
     return count
 
 
-@step
+@compactly
 def _count_other_links(network: Network, state: State, i: int, count: int) -> int:
     if network.directed & state.prior[0].matrix:
         for edge in range(network.indptr[i], network.indptr[i + 1]):
@@ -178,7 +178,7 @@ def move(network: Network, state: State, i: int, new: int) -> None:
                 state.field[factor, a] += exposure * state.normaliser[0, 0, a]
 
 
-@step
+@compactly
 def place(network: Network, state: State, i: int, block: int) -> None:
     """Put node i in a block."""
     if state.labels[i] != block:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._bundles import by_reference
-from ..._jit import inlined, step, wide
+from ..._jit import compactly, inlined, wide
 from ...models import dominant, likelihoods
 from ...models.network import Network
 from ...models.prior import DOMINANT, GIVEN
@@ -78,7 +78,7 @@ def draw_anchors(
     return anchors
 
 
-@inlined
+@compactly
 def merge_or_split(
     network: Network,
     state: State,
@@ -223,7 +223,7 @@ def _gather(state: State, scratch: Scratch, row: int, i: int, j: int, a: int, b:
     return wide(count)
 
 
-@step
+@compactly
 def _merge_gain(
     network: Network, state: State, members: NDArray[np.uint32], a: int, b: int
 ) -> float:
@@ -286,7 +286,7 @@ def _launch(
                 size += 1
 
 
-@step
+@compactly
 def _renew_rates(state: State, directed: int, a: int, b: int, redraw: bool) -> None:
     """Ready a scan with the posterior means of the rates that touch block a or b.
 
@@ -321,7 +321,7 @@ def _renew_rates(state: State, directed: int, a: int, b: int, redraw: bool) -> N
         set_field(state, block, directed)
 
 
-@step
+@compactly
 def _keep_rates(state: State, restore: bool) -> None:
     """Copy the rates of a dominant diagonal, or put the copy back."""
     for a in range(state.summary[0].top * (state.prior[0].rates == DOMINANT)):
@@ -330,7 +330,7 @@ def _keep_rates(state: State, restore: bool) -> None:
             pair.rate = pair.kept = pair.kept if restore else pair.rate
 
 
-@step
+@compactly
 def _rate_density(state: State, directed: int, a: int, b: int) -> float:
     """A dominant diagonal's log prior density of the rates that touch block a or b."""
     prior, density = state.prior[0], 0.0

@@ -2,13 +2,13 @@
 
 import math
 
-from ..._jit import inlined, step
+from ..._jit import compactly, inlined, step
 from ...models import dominant, likelihoods, partition
 from ...models.prior import DOMINANT
 from ..state import State
 
 
-@step
+@compactly
 def draw_parameters(state: State, directed: int) -> None:
     """Draw K, the shares and the rates, then refresh the natural form and the field."""
     prior, summary, shares = state.prior[0], state.summary[0], state.shares
@@ -88,7 +88,7 @@ def set_rate(state: State, a: int, b: int, rate: float) -> None:
     state.natural[0, b, a], state.normaliser[0, b, a] = natural, normaliser
 
 
-@step
+@compactly
 def set_field(state: State, a: int, directed: int) -> None:
     """Recompute block a's field from the normalisers."""
     summary, matrix = state.summary[0], state.prior[0].matrix

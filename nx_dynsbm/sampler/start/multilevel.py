@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from ..._bundles import by_reference
-from ..._jit import inlined, kernel, step, wide
+from ..._jit import compactly, inlined, kernel, wide
 from ..._simd import cheap_log, prefetch
 from ...models.network import Network
 from ...models.variates import Stream, new_stream, uniform
@@ -237,7 +237,7 @@ def _move(
                     stale[level.neighbours[edge]] |= block_of[level.neighbours[edge]] != new
 
 
-@inlined
+@compactly
 def _begin_visit(outer: NDArray[np.float64], scratch: _Scratch) -> None:
     """Set the rate between, and make all groups stale in a random order. A long order keeps short
     stretches together, for the processor's cache."""
@@ -319,7 +319,7 @@ def _aggregate(
     return count
 
 
-@step
+@compactly
 def _close_gaps(table: NDArray, labels: NDArray[np.uint32], used: int, number: NDArray) -> int:
     """Move the rows that have members to the top, and renumber the `used` labels to match."""
     count = 0
