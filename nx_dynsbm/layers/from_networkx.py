@@ -55,8 +55,7 @@ class NetworkXReader:
 
     def _from_dicts(self, rows: list[dict], directed: bool, locate: Callable) -> _Edges:
         """Walk the adjacency with iterators written in C, so that no bytecode runs per edge."""
-        degrees = np.fromiter(map(len, rows), np.intp, len(rows))
-        source = np.arange(len(rows), dtype=np.int32).repeat(degrees)
+        source = _owners(rows)
         target = locate(chain.from_iterable(rows), len(source))
         keep = target >= (0 if directed else source)
         at = keep.nonzero()[0]
@@ -95,6 +94,12 @@ class NetworkXReader:
         return np.fromiter(map(position.get, ends, repeat(-1)), np.int32, count)
 
 
+def _owners(rows: list[dict]) -> np.ndarray:
+    """The row of each entry of an adjacency."""
+    degrees = np.fromiter(map(len, rows), np.intp, len(rows))
+    return np.arange(len(rows), dtype=np.int32).repeat(degrees)
+
+
 def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """The ends and attributes of undirected edges, found without looking up a name.
 
@@ -102,9 +107,7 @@ def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None
     has one. Return None for a graph whose dicts were set by hand, and are shared in another way.
     """
     rows = list(adjacency.values())
-    owner = np.arange(len(rows), dtype=np.int32).repeat(
-        np.fromiter(map(len, rows), np.intp, len(rows))
-    )
+    owner = _owners(rows)
     data = np.fromiter(chain.from_iterable(map(dict.values, rows)), object, len(owner))
     addresses = np.frombuffer(data.tobytes(), np.intp)
     order = addresses.argsort()

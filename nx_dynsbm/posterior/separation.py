@@ -37,20 +37,9 @@ def separate(samples: Samples, components: NDArray[np.int64], parallel_map: Map 
     ranks, (chains, length, _) = np.empty_like(draws), samples.labels.shape
 
     def rank_chain(chain: int) -> None:
-        rows, scratch = (
-            slice(chain * length, (chain + 1) * length),
-            np.zeros((2, old_slots), np.int32),
-        )
-        _rank(
-            draws[rows].view(np.uint16),
-            members,
-            start,
-            room,
-            scratch,
-            ranks[rows],
-            origin[rows],
-            sizes[rows],
-        )
+        rows = slice(chain * length, (chain + 1) * length)
+        own, scratch = draws[rows].view(np.uint16), np.zeros((2, old_slots), np.int32)
+        _rank(own, members, start, room, scratch, ranks[rows], origin[rows], sizes[rows])
 
     list(parallel_map(rank_chain, range(chains)))
     used = sizes.any(axis=0)

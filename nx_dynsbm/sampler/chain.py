@@ -23,7 +23,7 @@ SPARE_BLOCKS = 24
 
 LEAST_FREQUENCY, SMALL = 1 / 32, 200
 """The surest node is visited in this share of the sweeps, which is still twice in each run.
-A sweep over less than `SMALL` size costs less than drawing the parameters, so none is shorter."""
+The share is higher where a sweep would read under `SMALL` entries, since that would save little."""
 
 SCANS = 1
 """Restricted scans between a launch and the proposal. More cost more than they gain."""

@@ -42,17 +42,17 @@ def _spread_centres(sample: Points, count: int) -> Points:
 
 @kernel
 def _pick_farthest(sample: Points, closeness: Points, chosen: NDArray[np.int64]) -> None:
-    farthest = 0
-    for turn in range(-1, len(chosen) - 1):
-        last, least = farthest, np.inf
+    for turn in range(len(chosen)):
+        farthest = 0
         for i in range(len(sample)):
-            product = np.float32(-2.0 * (turn < 0))
-            for axis in range(sample.shape[1] * (turn >= 0)):
-                product += sample[i, axis] * sample[last, axis]
+            if closeness[i] < closeness[farthest]:
+                farthest = i
+        chosen[turn] = farthest
+        for i in range(len(sample)):
+            product = np.float32(0)
+            for axis in range(sample.shape[1]):
+                product += sample[i, axis] * sample[farthest, axis]
             closeness[i] = max(closeness[i], product)
-            if closeness[i] < least:
-                farthest, least = i, closeness[i]
-        chosen[turn + 1] = farthest
 
 
 def _refine(sample: Points, centres: Points, rounds: int) -> tuple[Points, Points]:
@@ -86,8 +86,8 @@ def _ward(sums: Points, counts: Points, products: NDArray[np.float64], joins: in
                     least, kept, absorbed = loss, b, a
         for axis in range(sums.shape[1]):
             sums[kept, axis] += sums[absorbed, axis]
-        products[kept, kept] += products[absorbed, kept]
         for c in range(len(counts)):
-            products[c, kept] += products[c, absorbed] + (c == kept) * products[absorbed, absorbed]
-            products[kept, c] = products[c, kept]
+            products[kept, c] += products[absorbed, c]
+        for c in range(len(counts)):
+            products[c, kept] += products[c, absorbed]
         counts[kept], counts[absorbed] = counts[kept] + counts[absorbed], 0
