@@ -10,31 +10,26 @@ from .layers import LayerStack
 from .layers.components import find_components
 from .models import PoissonModel, held_out
 from .models.choices import Choices
-from .models.dispersion import bulk_width, evenly, network_dispersion
+from .models.dispersion import bulk_width, network_dispersion
 from .models.held_out import FirstFit
 from .models.network import Network
 from .models.observe import Observed, Values
 from .models.prior import PLANTED
+from .models.tails import POWERS, tails, variation
 from .sampler.chain import Context, block_pairs
 from .sampler.start.pilot import Pilot
 from .sampler.workers import Workers
 
-POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
-"""The powers of the weights to choose from. A finer grid changes no partition."""
-
-OUTLIER = 3.0
-"""Weights are capped at this multiple of their 99th percentile, so that no one pair decides."""
-
-MILD, STEADY = 0.75, 0.35
-"""Coefficients of variation. A first fit to weights damps them to `MILD`, at which both links and
-weights can show. Weights that are `STEADY` cannot mislead, and are left as they are."""
-
 DENSE = 0.25
 """Where this share of all pairs is linked, the weights say more than the links do."""
 
-WEAK, SIGNIFICANT = 0.1, 8.0
-"""A fit shows little if it gains under `WEAK` held-out nats a node. Another view of the data then
-has to gain `SIGNIFICANT` nats in all, which noise does once in 30,000 tries."""
+WEAK, UNPLACED = 0.1, 2.0
+"""Held-out nats a node. Under `WEAK` a fit shows next to nothing. Under `UNPLACED` it misplaces so
+many nodes that it can neither judge the weights nor stand for a fit to them."""
+
+HIDDEN, SIGNIFICANT = 0.2, 8.0
+"""Another view of the data is fitted without this share of the pairs. It has to gain so many nats
+on those, which noise does once in 30,000 tries."""
 
 SINGLE_LAYERS, LEAST_DEGREE = 32, 3
 """So many layers may be fitted alone. Below this mean degree, one shows next to nothing."""
@@ -58,6 +53,8 @@ class Trial(NamedTuple):
     """Not tempered."""
     pilot: Pilot
     fit: FirstFit
+    signal: float
+    """The held-out nats that it gains for each node."""
 
 
 class Chooser:
@@ -91,17 +88,12 @@ class Chooser:
         )
         ties = self.observed.friends
         self.dense = len(ties.sums) > DENSE * ties.possible
-        self.mild_power: float | None = None
-        """None unless the power is to be chosen."""
+        self.weak = WEAK + SIGNIFICANT / ties.n
+        self.tails: list[tuple[float, float]] = []
+        """Other caps and powers of the weights. Empty unless the power is still to be chosen."""
         if model.weight_power is None and len(ties.sums):
-            sample = np.sort(ties.sums[evenly(len(ties.sums))])
-            cap = OUTLIER * max(sample[max(min(int(0.99 * len(sample)), len(sample) - 2), 0)], 1)
-            sample, self.first = sample.clip(max=cap), self.first._replace(weight_cap=float(cap))
-            if _variation(sample) > STEADY:
-                self.mild_power = next(p for p in POWERS if _variation(sample**p) <= MILD)
-                # In a sparse network, chains of links that are heavy by chance pass for
-                # communities. A fit that never saw the weights can judge them fairly.
-                self.first = self.first._replace(weight_power=self.mild_power * self.dense)
+            (cap, power), *self.tails = tails(ties.sums, self.dense)
+            self.first = self.first._replace(weight_cap=cap, weight_power=power)
 
     def choose(self) -> tuple[Choices, Network, Pilot]:
         """The choices, the tempered network that they give, and the last first fit."""
@@ -114,7 +106,7 @@ class Chooser:
             if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
                 self.first = trial.choices
         trial = trial if trial and self.first.turnover else self._try(self.first)
-        if self._signal(trial).per_node < WEAK + SIGNIFICANT / len(trial.fit.labels):
+        if trial.signal < max(self.weak, UNPLACED * bool(self.tails)):
             trial = self._look_again(trial)
         choices = self._revise(trial, with_power=True)
         for _ in range(REVISIONS):
@@ -147,30 +139,33 @@ class Chooser:
         fit = FirstFit(
             pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices, hidden
         )
-        return Trial(choices, network, pilot, fit)
-
-    def _signal(self, trial: Trial) -> held_out.Signal:
-        return held_out.signals(self.observed, trial.fit, [trial.choices])[0]
+        signal = held_out.signals(self.observed, fit, [choices])[0].per_node
+        return Trial(choices, network, pilot, fit, signal)
 
     def _look_again(self, trial: Trial) -> Trial:
         """Try the weights, single layers and the signs, whose signal the first fit did not have.
 
-        Among so many fits some would flatter themselves, so these hide a fifth of the pairs.
+        Among so many fits some would flatter themselves, so these are judged on hidden pairs.
         """
-        first, ties, views = self.first, self.observed.friends, []
-        if self.mild_power is not None:
-            powers = sorted({0.0, self.mild_power, 1.0} - {first.weight_power})
-            views += [first._replace(weight_power=power) for power in powers]
-        for layer in np.argsort(-self.edges, kind="stable")[: SINGLE_LAYERS * self.learns_layers]:
+        first, ties, weak = self.first, self.observed.friends, bool(trial.signal < self.weak)
+        views = [first._replace(weight_cap=cap, weight_power=power) for cap, power in self.tails]
+        singles = SINGLE_LAYERS * (weak and self.learns_layers)
+        for layer in np.argsort(-self.edges, kind="stable")[:singles]:
             if 2 * self.edges[layer] >= LEAST_DEGREE * ties.n:
                 alone = 1.0 * (np.arange(len(self.edges)) == layer)
                 views.append(first._replace(layer_weights=alone))
-        hidden = np.random.default_rng(0).random(len(ties.sums)) < 0.2
-        others = [self._try(view, hidden) for view in views]
-        gains = [self._signal(each).per_node * ties.n * 0.2 for each in others]
-        if gains and max(gains) > SIGNIFICANT + self._signal(trial).per_node * ties.n * 0.2:
-            return others[int(np.argmax(gains))]
-        if self.observed.foes is None:
+        hidden = np.random.default_rng(0).random(len(ties.sums)) < HIDDEN
+        others, gains = [self._try(view, hidden) for view in views], []
+        for each in others:
+            # What the first choices make of the same pairs is a check on the first fit's figure.
+            plain = held_out.signals(self.observed, each.fit, [first])[0].per_node
+            gains.append((each.signal - min(plain, trial.signal)) * ties.n * HIDDEN)
+        if gains and max(gains) > SIGNIFICANT:
+            best = int(np.argmax(gains))
+            if best < len(self.tails):
+                self.tails = []  # A fit of its own is a better test than `_revise` has.
+            return others[best]
+        if self.observed.foes is None or not weak:
             return trial
         values = self.observed.foes.damped(first)
         nats = round(float(values.sum() / (values @ values)), 3)
@@ -195,7 +190,7 @@ class Chooser:
                 choices = choices._replace(layer_weights=weights)
         if observed.foes is not None:
             choices = self._weigh_foes(trial, choices)
-        if self.mild_power is not None and with_power:
+        if self.tails and with_power:
             options = [choices._replace(weight_power=power) for power in POWERS]
             scores = [signal.score for signal in held_out.signals(observed, trial.fit, options)]
             choices = options[int(np.argmax(scores))] if max(scores) > 0 else choices
@@ -226,7 +221,9 @@ class Chooser:
         )
         same_signs = choices.negative_weights.any() == trial.choices.negative_weights.any()
         shift = np.abs(new - old) @ self.edges
-        return bool(trial.fit.hidden is None and same_signs and shift <= 0.25 * new @ self.edges)
+        placed = choices.weight_power == trial.choices.weight_power or trial.signal > UNPLACED
+        whole = trial.fit.hidden is None
+        return bool(whole and placed and same_signs and shift <= 0.25 * new @ self.edges)
 
     def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
         """How much wider the noise's spectrum is than independent pairs', and the dispersion."""
@@ -249,8 +246,4 @@ class Chooser:
 
 def are_similarities(observed: Observed) -> bool:
     """Whether weights that fill the matrix have no long tail, as correlations have none."""
-    return observed.stack.weights is not None and 0 < _variation(observed.friends.sums) < 1
-
-
-def _variation(values: Values) -> float:
-    return float(values.std() / values.mean())
+    return observed.stack.weights is not None and 0 < variation(observed.friends.sums) < 1

@@ -211,7 +211,7 @@ class PathChooser:
 def _pair_values(ties: Ties, paths: Paths, choices: Choices) -> Values:
     """Damp the weights, and by the same power the number of periods in which a pair is linked."""
     values = ties.by_pair(choices, choices.layer_weights)
-    if choices.weight_power == 1:
+    if choices.weight_power >= 1:
         return values
     pairs = pack(paths.node[ties.source], paths.node[ties.target])
     _, pair, periods = np.unique(pairs, return_inverse=True, return_counts=True)

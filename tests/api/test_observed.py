@@ -52,6 +52,47 @@ def test_stars_whose_hubs_are_all_linked(stars, leaves):
     assert ari(fit(G, seed=stars), truth) >= 0.9
 
 
+NOISE = {
+    "lognormal": lambda rng, mean: mean * rng.lognormal(0, 0.6, len(mean)),
+    "counts": lambda rng, mean: 1 + rng.poisson(mean),
+}
+
+
+def heavier_inside(links, truth, factor, noise, seed):
+    rng = np.random.default_rng(seed)
+    return reweighed(
+        links, lambda u, v: NOISE[noise](rng, np.where(truth[u] == truth[v], factor, 1.0))
+    )
+
+
+@pytest.mark.parametrize("noise", NOISE)
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize(
+    ("groups", "size", "degree", "seed"), [(2, 300, 16, 0), (3, 70, 24, 1), (4, 250, 30, 2)]
+)
+def test_links_at_random_whose_weights_show_groups(groups, size, degree, seed, given, noise):
+    truth = np.arange(groups).repeat(size)
+    links = heavier_inside(noise_layer(len(truth), degree, seed), truth, 5, noise, seed)
+    found = fit(links, groups if given else None, seed=seed)
+    assert len(found) == groups
+    assert ari(found, truth) >= 0.85
+
+
+@pytest.mark.parametrize("noise", NOISE)
+@pytest.mark.parametrize(("groups", "size", "seed"), [(10, 30, 0), (25, 40, 1), (12, 100, 2)])
+def test_weights_place_the_nodes_that_links_leave_in_doubt(groups, size, seed, noise):
+    rates = np.where(np.eye(groups), 3.3 / size, 8 / (size * (groups - 1)))
+    links, truth = block_matrix(rates, size, seed)
+    assert ari(fit(heavier_inside(links, truth, 6, noise, seed), seed=seed), truth) >= 0.7
+
+
+@pytest.mark.parametrize("noise", NOISE)
+@pytest.mark.parametrize(("n", "degree", "seed"), [(200, 20, 0), (600, 12, 1), (1500, 30, 2)])
+def test_weights_at_random_show_no_groups(n, degree, seed, noise):
+    links = heavier_inside(noise_layer(n, degree, seed), np.zeros(n), 2, noise, seed)
+    assert len(fit(links, seed=seed)) == 1
+
+
 @shapes
 @pytest.mark.parametrize("degrees", [[45], [15, 15, 15]], ids=["one dense", "three alike"])
 def test_layers_of_noise_lose_their_say(groups, size, seed, degrees):

@@ -57,7 +57,10 @@ def find_links(stack: LayerStack, chosen: Mapping[str, Any], weighted: bool = Tr
         weight = np.ones(len(keys))
     else:
         keys, weight = keys[weight != 0], weight[weight != 0]
-        weight = np.sign(weight) * np.abs(weight) ** chosen["weight_power"]
+        size = np.abs(weight)
+        if (cap := chosen.get("weight_cap")) and len(size):
+            size = size.clip(max=cap * np.median(size))
+        weight = np.sign(weight) * size ** chosen["weight_power"]
         # Single precision forgets the unit in which the weights came.
         weight = (weight * len(layer) / np.abs(weight).sum()).astype(np.float32).astype(np.float64)
     source, target, n = major_of(keys).astype(np.int32), minor_of(keys), len(stack.nodes)

@@ -1,0 +1,39 @@
+"""The caps and powers by which the weights may be shaped."""
+
+from .dispersion import Values, evenly
+
+POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
+"""The powers of the weights to choose from. A finer grid changes no partition."""
+
+OUTLIER = 3.0
+"""Weights are capped at this multiple of their 99th percentile, so that no one pair decides."""
+
+MILD, STEADY = 0.75, 0.35
+"""Coefficients of variation. A first fit to weights damps them to `MILD`, at which both links and
+weights can show. Weights that are `STEADY` cannot mislead, and are left as they are."""
+
+HEAVY, STEEP = 0.8, 1.4
+"""Where the weights must place the nodes, a link should count by its chance to lie inside a
+community, which rises steeply and then levels off. So weights are capped at the quantile `HEAVY`,
+and raised to a power at which they vary by `STEEP`: a third of the links then hold the evidence."""
+
+
+def tails(weights: Values, dense: bool) -> list[tuple[float, float]]:
+    """The cap and power for a first fit to these weights, then any others that are worth a fit."""
+    sample = weights[evenly(len(weights))]
+    sample.sort()
+    cap = OUTLIER * float(max(sample[max(min(int(0.99 * len(sample)), len(sample) - 2), 0)], 1))
+    sample = sample.clip(max=cap)
+    if variation(sample) <= STEADY:
+        return [(cap, 1.0)]
+    # In a sparse network, chains of links that are heavy by chance pass for communities. A fit
+    # that never saw the weights can judge them fairly.
+    first = next(p for p in POWERS if variation(sample**p) <= MILD) * dense
+    heavy = sample.clip(max=sample[int(HEAVY * len(sample))])
+    steep = next((p for p in (1.0, 2.0, 3.0) if variation(heavy**p) >= STEEP), 4.0)
+    return [*((cap, p) for p in dict.fromkeys([first, 0.0, 1.0])), (float(heavy[-1]), steep)]
+
+
+def variation(values: Values) -> float:
+    """The coefficient of variation."""
+    return float(values.std() / values.mean())
