@@ -102,7 +102,8 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 
 
 def compactly[F: Callable[..., Any]](function: F) -> F:
-    """As `step`, for a function whose loops are not worth the time to unroll and vectorise."""
+    """As `step`, with loops neither unrolled nor vectorised. That compiles sooner, and it runs
+    sooner too where they are as short and uneven as those over a node's links."""
     return step(function, small=True)
 
 

@@ -69,6 +69,22 @@ def prefetch(array: Any, index: Any) -> None:
     """Ask for ``array[index]`` to be cached, which changes no result. Any index is safe."""
 
 
+def _conceal(_: Any, condition: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        nothing = ir.InlineAsm(ir.FunctionType(word, [word]), "", "=r,0")
+        return builder.call(nothing, [builder.zext(arguments[0], word)], attrs=["readnone"])
+
+    return types.int64(types.boolean), build
+
+
+@built_by(_conceal)
+def indicator(condition: Any) -> int:
+    """1 or 0. The compiler turns a product with a plain boolean back into a branch, which the
+    processor mispredicts if the condition is as good as random."""
+    return int(condition)
+
+
 def _trailing_zeros(_: Any, word: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.true_bit)

@@ -27,3 +27,8 @@ def test_the_bits_of_a_word_are_listed_in_order(bits):
     word, out = np.uint64(sum(1 << bit for bit in bits)), np.zeros(66, np.uint32)
     count = list_bits(word, np.uint64(128), out, np.uint64(2))
     assert out[2:count].tolist() == [128 + bit for bit in bits]
+
+
+def test_an_indicator_is_one_or_zero():
+    weighed = numba.njit(lambda x, a, b: x * _simd.indicator(a < b))
+    assert [weighed(2.5, a, 1) for a in (0, 1, 2)] == [2.5, 0, 0]

@@ -1,9 +1,10 @@
 """What one node's update is made of: count its links, score the blocks, move it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._jit import compactly, inlined, step, wide
-from .._simd import prefetch
+from .._simd import indicator, prefetch
 from ..models.network import Network
 from .state import State
 
@@ -27,6 +28,17 @@ def count_links(network: Network, state: State, i: int, count: int) -> int:
         links_to[0, block] += network.weights[edge]
     if network.signed | (network.directed & state.prior[0].matrix):
         count = _count_other_links(network, state, i, count)
+    return count
+
+
+@compactly
+def count_all_links(network: Network, state: State, nodes: NDArray[np.uint32], block: int) -> int:
+    """`count_links` for those of `nodes` that are in a block."""
+    count = 0
+    for position in range(len(nodes)):
+        prefetch_links(network, nodes[min(position + 4, len(nodes) - 1)])
+        if state.labels[nodes[position]] == block:
+            count = count_links(network, state, nodes[position], count)
     return count
 
 
@@ -68,7 +80,8 @@ def score_block(network: Network, state: State, i: int, block: int) -> float:
     """Node i's log-likelihood in a block, with one rate between communities and no foes."""
     node, a = np.uint64(i), np.uint64(block)
     score = state.natural[0, 0, a] * state.links_to[0, a]
-    score += (a == state.labels[node]) * network.self_exposure[node] * state.normaliser[0, 0, a]
+    own = indicator(a == state.labels[node])
+    score += own * network.self_exposure[node] * state.normaliser[0, 0, a]
     entry, end = network.factor_start[node], network.factor_start[node + np.uint64(1)]
     # A range would be vectorised, at a high price for the usual single entry.
     while entry < end:
@@ -120,11 +133,11 @@ def score_signs(network: Network, state: State, i: int, block: int) -> float:
     """The log-likelihood of node i's negative links, were it in this block."""
     own = network.foe_exposure[i]
     others = state.foe_totals[network.foe_factor[i] ^ network.foe_flip, block]
-    others -= own * (block == state.labels[i]) * (1 - network.foe_flip)
+    others -= own * indicator(block == state.labels[i]) * (1 - network.foe_flip)
     return own * others - state.links_to[2, block]
 
 
-@step
+@compactly
 def move(network: Network, state: State, i: int, new: int) -> None:
     """Move node i, whose links are counted, and update every statistic that this changes."""
     summary, matrix, blocks = state.summary[0], state.prior[0].matrix, state.blocks

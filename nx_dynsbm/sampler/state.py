@@ -117,6 +117,7 @@ def one_community(network: Network, prior: NDArray[np.void], stream: Stream, roo
     return state
 
 
-def compact(labels: Labels) -> NDArray[np.uint32]:
-    """Renumber labels from 0 without gaps, in the same order."""
-    return (np.cumsum(np.bincount(labels) > 0) - 1).astype(np.uint32).take(labels)
+def compact(labels: Labels, sizes: NDArray[np.int64] | None = None) -> NDArray[np.uint32]:
+    """Renumber labels from 0 without gaps, in the same order. Their `sizes` may be known."""
+    sizes = np.bincount(labels) if sizes is None else sizes
+    return (np.cumsum(sizes > 0) - 1).astype(np.uint32).take(labels)

@@ -78,26 +78,27 @@ def _join(
     sizes: NDArray,
 ) -> None:
     """`members` lists the nodes group by group, and `start` says where each group's begin."""
-    tally, most, home, size, seen = 0, 1, 2, 3, 4
+    tally, most, home, size, seen = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     for draw in range(len(draws)):
+        slots, out = draws[draw], joined[draw]
         for own in range(len(start) - 1):
-            n_seen = 0
+            n_seen = np.uint64(0)
             for index in range(np.uint64(start[own]), np.uint64(start[own + 1])):
-                slot = draws[draw, members[index]]
-                if scratch[tally, slot] == 0:
-                    scratch[seen, n_seen] = slot
-                    n_seen += 1
-                scratch[tally, slot] += 1
+                slot = slots[members[index]]
+                if tally[slot] == 0:
+                    seen[n_seen] = slot
+                    n_seen += np.uint64(1)
+                tally[slot] += 1
             for index in range(n_seen):
-                held = scratch[seen, index]
-                if scratch[tally, held] > scratch[most, held]:
-                    scratch[most, held], scratch[home, held] = scratch[tally, held], own
-                scratch[size, held] += scratch[tally, held]
-                scratch[tally, held] = 0
+                held = np.uint64(seen[index])
+                if tally[held] > most[held]:
+                    most[held], home[held] = tally[held], own
+                size[held] += tally[held]
+                tally[held] = 0
         for node in pinned:
-            scratch[home, draws[draw, node]] = group[node]
+            home[slots[node]] = group[node]
         for node in range(np.uint64(len(group))):
-            joined[draw, node] = scratch[home, draws[draw, node]]
-        for held in range(scratch.shape[1]):
-            sizes[draw, scratch[home, held]] += scratch[size, held]
-            scratch[most, held] = scratch[size, held] = 0
+            out[node] = home[slots[node]]
+        for each in range(len(home)):
+            sizes[draw, home[each]] += size[each]
+            most[each] = size[each] = 0

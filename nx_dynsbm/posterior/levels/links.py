@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._jit import kernel
+from ..._simd import indicator
 from ...layers import LayerStack
 from ...layers.pairs import major_of, merge, minor_of, offsets, pack
 
@@ -82,6 +83,6 @@ def _sum_inside(
             if own != block:
                 sums[block, column] += total
                 block, total = own, 0.0
-            total += values[link, column] * (own == labels[np.uint32(target[link])])
+            total += values[link, column] * indicator(own == labels[np.uint32(target[link])])
         if total:
             sums[block, column] += total

@@ -22,7 +22,16 @@ from ...models.network import Network
 from ...models.prior import DOMINANT, GIVEN
 from ...models.variates import uniform
 from ..evidence import merge_gain
-from ..score import clear_links, count_links, enlist, log_odds, move, place, prepare_scores
+from ..score import (
+    clear_links,
+    count_all_links,
+    count_links,
+    enlist,
+    log_odds,
+    move,
+    place,
+    prepare_scores,
+)
 from ..state import State
 from .parameters import set_field, set_rate
 
@@ -228,10 +237,7 @@ def _merge_gain(
     network: Network, state: State, members: NDArray[np.uint32], a: int, b: int
 ) -> float:
     smaller, larger = (a, b) if state.sizes[a] < state.sizes[b] else (b, a)
-    count = 0
-    for position in range(len(members)):
-        if state.labels[members[position]] == smaller:
-            count = count_links(network, state, members[position], count)
+    count = count_all_links(network, state, members, smaller)
     gain = merge_gain(network, state, smaller, larger)
     clear_links(state, count)
     return gain

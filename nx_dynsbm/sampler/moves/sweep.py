@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._bundles import by_reference
-from ..._jit import inlined, step, wide
-from ..._simd import WORD, cheap_exp, list_bits
+from ..._jit import compactly, inlined, step, wide
+from ..._simd import WORD, cheap_exp, indicator, list_bits
 from ...models.network import Network
 from ...models.variates import uniform
 from ..score import clear_links, count_links, enlist, log_odds, move, prefetch_links, prepare_scores
@@ -43,7 +43,7 @@ def new_schedule(n: int) -> Schedule:
     return Schedule(np.ones(n, np.float32), phase, private(n, np.float32), private(n, np.uint32))
 
 
-@inlined
+@compactly
 def sweep(network: Network, state: State, schedule: Schedule, least: float, pace: float) -> None:
     """Update the nodes that are due. If `least` is positive, adapt frequencies down to it, towards
     `pace` times the doubt.
@@ -60,7 +60,7 @@ def sweep(network: Network, state: State, schedule: Schedule, least: float, pace
             schedule.frequency[i] = max(min(pace * doubt, 1.0), 0.5 * schedule.frequency[i], least)
 
 
-@inlined
+@step
 def _list_due(state: State, schedule: Schedule) -> np.uint64:
     """Advance the phases, list the nodes that are due, and return their count."""
     count, n = np.uint64(0), np.uint64(len(state.labels))
@@ -150,6 +150,6 @@ def block_at(state: State, point: float) -> int:
     low, width = 0, state.summary[0].top
     while width > 1:  # The same number of turns for any point, so no branch is mispredicted.
         half = width >> 1
-        low += half * (state.shares[2, np.uint64(low + half - 1)] <= point)
+        low += half * indicator(state.shares[2, np.uint64(low + half - 1)] <= point)
         width -= half
     return low

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._bundles import by_reference
-from ..._jit import inlined, wide
+from ..._jit import compactly, inlined, wide
 from ..._simd import cheap_exp
 from ...models.network import Network
 from ...models.paths import DRIFT, EVENT, FIRST, STAY, leaving_chance
@@ -59,7 +59,7 @@ class Sweeper(NamedTuple):
     """About the chance of any other label than that one."""
 
 
-@inlined
+@compactly
 def sweep(
     network: Network, state: State, paths: Paths, motion: Motion, sweeper: Sweeper, least: float
 ) -> None:

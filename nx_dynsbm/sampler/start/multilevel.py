@@ -17,7 +17,7 @@ from scipy.special import gammaln
 
 from ..._bundles import by_reference
 from ..._jit import compactly, inlined, kernel, wide
-from ..._simd import cheap_log, prefetch
+from ..._simd import cheap_log, indicator, prefetch
 from ...models.network import Network
 from ...models.variates import Stream, new_stream, uniform
 from ..chain import CALL_WORK
@@ -172,23 +172,39 @@ def _move(
     last: int,
     scratch: _Scratch,
 ) -> None:
-    """Take these turns of a visit. Each moves a stale group to the best block: one that it links
-    to within its bound, or an empty one. The blocks in `outer` set the rate between."""
-    groups, spare, order, stale = level.groups, 0, scratch.order, scratch.stale
+    """Take these turns of a visit. The blocks in `outer` set the rate between."""
     if not first:
         _begin_visit(outer, scratch)
     between, overall = scratch.rates[0], scratch.rates[1]
     rates = between, overall, math.log(overall / between)
-    links_to, linked, is_linked = scratch.links_to, scratch.linked, scratch.is_linked
-    refining, forced, position = kind == REFINING, kind == FORCED, first % len(blocks)
     for b in range(len(blocks) * (not first)):
         blocks[b, VALUE] = _value(
             level, blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE], rates
         )
+    _take_turns(level, blocks, block_of, bounds, kind, first, last, rates, scratch)
+
+
+@compactly
+def _take_turns(
+    level: Level,
+    blocks: NDArray[np.float64],
+    block_of: NDArray[np.uint32],
+    bounds: NDArray[np.uint32],
+    kind: int,
+    first: int,
+    last: int,
+    rates: tuple[float, float, float],
+    scratch: _Scratch,
+) -> None:
+    """Move each stale group to the best block: one that it links to within its bound, or an empty
+    one."""
+    groups, spare, order, stale = level.groups, 0, scratch.order, scratch.stale
+    links_to, linked, is_linked = scratch.links_to, scratch.linked, scratch.is_linked
+    refining, forced, position = kind == REFINING, kind == FORCED, first % len(blocks)
     for _ in range(first, last):
-        g = np.uint64(order[position])
+        g = np.uint64(order[np.uint64(position)])
         position = position + 1 if position + 1 < len(blocks) else 0
-        ahead = level.indptr[np.uint64(order[min(position + 2, len(blocks) - 1)])]
+        ahead = level.indptr[np.uint64(order[np.uint64(min(position + 2, len(blocks) - 1))])]
         prefetch(level.neighbours, ahead)
         prefetch(level.weights, ahead)
         links, exposure, size = groups[g, LINKS], groups[g, EXPOSURE], groups[g, SIZE]
@@ -203,7 +219,7 @@ def _move(
             count += np.uint64(within & (is_linked[block] == 0))
             is_linked[block] |= within
             links_to[block] += level.weights[edge] * within
-        new, value = bound if forced else old, blocks[old, VALUE]
+        new, value = wide(bound if forced else old), blocks[old, VALUE]
         _add(level, blocks, g, old, links_to[old], -1.0)
         if not forced:
             rest = _value(
@@ -219,13 +235,15 @@ def _move(
                     blocks[b, SIZE] + size,
                     rates,
                 )
-                if joined - blocks[b, VALUE] > best + 1e-9:
-                    new, value, best = b, joined, joined - blocks[b, VALUE]
+                gain = joined - blocks[b, VALUE]
+                new += (wide(b) - new) * indicator(gain > best + 1e-9)
+                best = max(best, gain)
+            value = blocks[np.uint64(new), VALUE] + best
             alone = _value(level, links, exposure, size, rates) if size > 1 else -math.inf
             if alone > best + 1e-9:
                 while blocks[spare, SIZE]:
                     spare = (spare + 1) % len(blocks)
-                new, value = np.uint32(spare), alone
+                new, value = spare, alone
         _add(level, blocks, g, new, links_to[new], 1.0)
         blocks[new, VALUE], links_to[old], is_linked[old] = value, 0.0, 0
         for index in range(count):
@@ -327,14 +345,14 @@ def _close_gaps(table: NDArray, labels: NDArray[np.uint32], used: int, number: N
         filled, number[row] = table[row, SIZE] > 0, count
         for column in range(table.shape[1]):
             value, table[row, column] = table[row, column], 0.0
-            table[count, column] = value * filled
+            table[count, column] = value * indicator(filled)
         count += filled
     for g in range(used):
         labels[g] = number[labels[g]]
     return count
 
 
-@inlined
+@compactly
 def _contract(
     level: Level, labels: NDArray[np.uint32], coarse: Level, count: int, scratch: _Scratch
 ) -> None:

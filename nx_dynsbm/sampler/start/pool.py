@@ -106,7 +106,7 @@ def same_mode(one: Start, other: Start, share: float = DISPUTED[0]) -> bool:
 
 def _disputed(one: Labels, other: Labels) -> int:
     """About how many nodes must move to turn one partition into the other."""
-    pairs, overlap = np.unique(one.astype(np.int64) << 16 | other, return_counts=True)
+    pairs, overlap = np.unique(one.astype(np.uint32) << 16 | other, return_counts=True)
     shared = []
     for side in pairs >> 16, pairs & 0xFFFF:
         largest = np.zeros(side.max() + 1, np.int64)

@@ -11,7 +11,7 @@ from ...models.variates import uniform
 from ..chain import Chain
 from ..evidence import merge_gain
 from ..moves.merge_split import NO_ANCHOR
-from ..score import clear_links, count_links, enlist
+from ..score import clear_links, count_all_links, enlist
 from ..state import State
 
 SPLIT_SCANS = 6
@@ -31,7 +31,7 @@ def merge(chain: Chain, slack: float, k: int | None = None) -> bool:
     """
     state, room = chain.state, len(chain.state.sizes)
     partner, gains = np.zeros(room, np.int64), np.full(room, -np.inf)
-    members = np.argsort(chain.labels, kind="stable")
+    members = np.argsort(chain.labels, kind="stable").astype(np.uint32)
     holds_fixed = np.bincount(chain.labels[state.fixed], minlength=room) > 0
     chain.pause()
     _best_partners(chain.network, state, members, holds_fixed, slack, partner, gains)
@@ -86,7 +86,7 @@ def resize(chain: Chain, slack: float, k: int) -> None:
 def _best_partners(
     network: Network,
     state: State,
-    members: NDArray[np.int64],
+    members: NDArray[np.uint32],
     holds_fixed: NDArray[np.bool_],
     slack: float,
     partner: NDArray[np.int64],
@@ -100,9 +100,7 @@ def _best_partners(
         if sizes[a] and not holds_fixed[a] and (smallest < 0 or sizes[a] < sizes[smallest]):
             smallest = a
     for a in range(top):
-        count = 0
-        for position in range(done, done + sizes[a]):
-            count = count_links(network, state, members[position], count)
+        count = count_all_links(network, state, members[done : done + sizes[a]], a)
         done += sizes[a]
         for b in range(top * few):
             count = enlist(state, count, b)

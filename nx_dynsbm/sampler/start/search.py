@@ -86,12 +86,13 @@ class Search:
     def admit(self, labels: Labels, limit: int | None = None) -> Labels:
         """Pool the smallest sets down to `limit`, and put fixed nodes where they fit best."""
         rank = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-        labels, fixed = np.minimum(rank, (limit or self.limit) - 1)[labels], self.context.fixed
-        if fixed is not None:
-            known = np.flatnonzero(fixed >= 0)
-            overlap = np.zeros((fixed.max() + 1, max(labels.max(), fixed.max()) + 1))
-            np.add.at(overlap, (fixed[known], labels[known]), 1)
-            labels[known] = optimize.linear_sum_assignment(-overlap)[1][fixed[known]]
+        labels, fixed = np.minimum(rank, (limit or self.limit) - 1).take(labels), self.context.fixed
+        if fixed is None:
+            return labels
+        known = np.flatnonzero(fixed >= 0)
+        overlap = np.zeros((fixed.max() + 1, max(labels.max(), fixed.max()) + 1))
+        np.add.at(overlap, (fixed[known], labels[known]), 1)
+        labels[known] = optimize.linear_sum_assignment(-overlap)[1][fixed[known]]
         return compact(labels)
 
     def improve(
@@ -181,7 +182,7 @@ class Search:
         worth = natural.take(chain.labels)
         # Free labels trade places, so their entropy counts what the prior has counted already.
         evidence -= math.lgamma(chain.occupied + 1) * (slack >= FREE)
-        return Start(compact(chain.labels), evidence, *schedule, worth, slack)
+        return Start(compact(chain.labels, chain.state.sizes), evidence, *schedule, worth, slack)
 
 
 def slowness(slack: float, n: int) -> float:
