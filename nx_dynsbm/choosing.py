@@ -15,7 +15,7 @@ from .models.held_out import FirstFit
 from .models.network import Network
 from .models.observe import Observed, Values
 from .models.prior import PLANTED
-from .models.tails import POWERS, tails, variation
+from .models.tails import POWERS, STEADY, tails, variation
 from .sampler.chain import Context, block_pairs
 from .sampler.start.pilot import Pilot
 from .sampler.workers import Workers
@@ -92,8 +92,12 @@ class Chooser:
         self.tails: list[tuple[float, float]] = []
         """Other caps and powers of the weights. Empty unless the power is still to be chosen."""
         if model.weight_power is None and len(ties.sums):
-            (cap, power), *self.tails = tails(ties.sums, self.dense)
-            self.first = self.first._replace(weight_cap=cap, weight_power=power)
+            # Sums of like edges are counts, whose noise the model has right as they are.
+            relative = ties.weights is not None and variation(ties.weights) > STEADY
+            (cap, power), *self.tails = tails(ties.relative if relative else ties.sums, self.dense)
+            self.first = self.first._replace(
+                weight_cap=cap, weight_power=power, relative_weights=relative
+            )
 
     def choose(self) -> tuple[Choices, Network, Pilot]:
         """The choices, the tempered network that they give, and the last first fit."""
@@ -155,11 +159,9 @@ class Chooser:
                 alone = 1.0 * (np.arange(len(self.edges)) == layer)
                 views.append(first._replace(layer_weights=alone))
         hidden = np.random.default_rng(0).random(len(ties.sums)) < HIDDEN
-        others, gains = [self._try(view, hidden) for view in views], []
-        for each in others:
-            # What the first choices make of the same pairs is a check on the first fit's figure.
-            plain = held_out.signals(self.observed, each.fit, [first])[0].per_node
-            gains.append((each.signal - min(plain, trial.signal)) * ties.n * HIDDEN)
+        others = [self._try(view, hidden) for view in views]
+        plain = self._try(first, hidden).signal if others and trial.pilot.best.count > 1 else 0
+        gains = [(each.signal - plain) * ties.n * HIDDEN for each in others]
         if gains and max(gains) > SIGNIFICANT:
             best = int(np.argmax(gains))
             if best < len(self.tails):
@@ -192,7 +194,9 @@ class Chooser:
             choices = self._weigh_foes(trial, choices)
         if self.tails and with_power:
             options = [choices._replace(weight_power=power) for power in POWERS]
-            scores = [signal.score for signal in held_out.signals(observed, trial.fit, options)]
+            signals = held_out.signals(observed, trial.fit, options)
+            # Where many nodes are in doubt, all that matters is the evidence to place them.
+            scores = [each.score if trial.signal > UNPLACED else each.per_node for each in signals]
             choices = options[int(np.argmax(scores))] if max(scores) > 0 else choices
         return choices
 

@@ -23,6 +23,8 @@ class Choices(NamedTuple):
     """The most that a pair's summed weight counts, in medians. 0 sets no cap."""
     negative_resolution: float = 1.0
     """What a unit of expected negative weight inside a community earns, over what one costs."""
+    relative_weights: bool = False
+    """Whether each pair's summed weight is first divided by the scales of its two nodes."""
 
     def as_settings(self) -> dict[str, Any]:
         """The same as plain numbers and lists."""

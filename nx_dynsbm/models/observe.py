@@ -11,6 +11,7 @@ from ..layers import LayerStack
 from ..layers.pairs import major_of, merge, minor_of, offsets, pack
 from .choices import Choices
 from .network import Network, build_network, pooled_exposure, with_foes
+from .tails import node_scales
 
 Values = NDArray[np.float64]
 
@@ -49,6 +50,15 @@ class Ties:
     def pair_of_edge(self) -> NDArray[np.intp]:
         return self.find(slice(None))
 
+    @cached_property
+    def scales(self) -> Values:
+        return node_scales(self.source, self.target, self.sums, self.n, self.directed)
+
+    @cached_property
+    def relative(self) -> Values:
+        """The `sums` over the `scales` of their two nodes."""
+        return _rounded(self.sums / self.scales[0, self.source] / self.scales[1, self.target])
+
     def find(self, edges: slice | NDArray[np.intp]) -> NDArray[np.intp]:
         """The pair of each of these edges."""
         keys = pack(self.ends[0][edges], self.ends[1][edges])
@@ -56,7 +66,8 @@ class Ties:
 
     def damped(self, choices: Choices) -> Values:
         """Each pair's weight with its tail shortened, before layers are weighed."""
-        values = np.minimum(self.sums, choices.weight_cap or RANGE)
+        values = self.relative if choices.relative_weights else self.sums
+        values = np.minimum(values, choices.weight_cap or RANGE)
         return values if choices.weight_power == 1 else _rounded(values**choices.weight_power)
 
     def strength(self, values: Values) -> Values:

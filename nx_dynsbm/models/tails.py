@@ -1,5 +1,8 @@
 """The caps and powers by which the weights may be shaped."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .dispersion import Values, evenly
 
 POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
@@ -32,6 +35,35 @@ def tails(weights: Values, dense: bool) -> list[tuple[float, float]]:
     heavy = sample.clip(max=sample[int(HEAVY * len(sample))])
     steep = next((p for p in (1.0, 2.0, 3.0) if variation(heavy**p) >= STEEP), 4.0)
     return [*((cap, p) for p in dict.fromkeys([first, 0.0, 1.0])), (float(heavy[-1]), steep)]
+
+
+def node_scales(
+    source: NDArray[np.integer],
+    target: NDArray[np.integer],
+    weights: Values,
+    n: int,
+    directed: bool,
+) -> Values:
+    """Each node's factor in the weights of its links, as rows for a source and for a target.
+
+    Trade and traffic grow with the sizes of both ends, and so does their noise. The logs of these
+    factors are random effects, so they vanish unless links that share a node are alike.
+    """
+    size, target = n * (1 + directed), target + n * directed
+
+    def by_node(values: Values | None) -> Values:
+        return np.add(*(np.bincount(end, values, size) for end in (source, target)), dtype=float)
+
+    logs, effects, degree = np.log(weights), np.zeros(size), by_node(None)
+    logs -= logs.mean()
+    shared = (np.square(by_node(logs)).sum() - 2 * logs @ logs) / max(degree @ (degree - 1), 1)
+    if shared > 0:
+        ridge = max(logs.var() / shared - 2, 0.2)
+        # Both ends of a link answer for its residual at once, so a full step would overshoot.
+        for _ in range(5):
+            residuals = by_node(logs - effects.take(source) - effects.take(target))
+            effects += 0.7 * (residuals - ridge * effects) / (degree + ridge)
+    return np.exp([effects[:n], effects[-n:]])
 
 
 def variation(values: Values) -> float:

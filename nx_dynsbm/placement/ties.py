@@ -68,7 +68,13 @@ def _weighed(
     ties = _pairs(stack, choices, sign)
     if not len(ties.sums):
         return sparse.csr_array((n, n))
-    ties.sums = ties.sums * ties.median / _pairs(fitted_stack, fitted, sign).median
+    known = _pairs(fitted_stack, fitted, sign)
+    ties.sums = ties.sums * ties.median / known.median
+    if fitted.relative_weights and len(known.sums):
+        # A few new edges cannot show a fitted node's scale, so it keeps the one that it had.
+        position = {node: at for at, node in enumerate(fitted_stack.nodes)}
+        scales = np.c_[known.scales, [1, 1]][:, [position.get(node, -1) for node in stack.nodes]]
+        ties.sums = ties.sums / scales[0, ties.source] / scales[1, ties.target]
     weights = choices.layer_weights if sign > 0 else choices.negative_weights
     return ties.matrix(ties.by_pair(choices, weights), symmetric=False)
 

@@ -128,6 +128,8 @@ def _observation(stack: LayerStack, settings: dict[str, Any]) -> Iterable[str]:
         yield "The network was treated as bipartite."
     if "dispersion" in settings["model_fields"]:
         cap, power = chosen.get("weight_cap"), chosen["weight_power"]
+        if chosen.get("relative_weights"):
+            yield "Weights counted relative to the typical ones at their two nodes."
         if cap or power != 1:
             capped = f"capped at {cap:.3g} times the median and " if cap else ""
             yield f"A pair's summed weight was {capped}raised to the power {power:.2g}."

@@ -86,6 +86,38 @@ def test_weights_place_the_nodes_that_links_leave_in_doubt(groups, size, seed, n
     assert ari(fit(heavier_inside(links, truth, 6, noise, seed), seed=seed), truth) >= 0.7
 
 
+def gravity(groups, size, degree, seed):
+    """Flows that grow with the sizes of both ends, and five times over inside a group."""
+    truth, rng = np.arange(groups).repeat(size), np.random.default_rng(seed)
+    mass = rng.lognormal(0, 1, len(truth))
+
+    def flows(u, v):
+        inside = np.where(truth[u] == truth[v], 5, 1)
+        return mass[u] * mass[v] * inside * rng.lognormal(0, 0.4, len(u))
+
+    return reweighed(noise_layer(len(truth), degree, seed), flows), truth
+
+
+@pytest.mark.parametrize(
+    ("groups", "size", "degree", "seed"), [(2, 200, 16, 0), (4, 30, 119, 1), (4, 250, 30, 2)]
+)
+def test_flows_between_nodes_of_very_unlike_sizes(groups, size, degree, seed):
+    links, truth = gravity(groups, size, degree, seed)
+    found = fit(links, seed=seed)
+    assert found.settings["chosen"]["relative_weights"]
+    assert ari(found, truth) >= 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_new_nodes_are_placed_by_their_flows(seed):
+    links, truth = gravity(3, 150, 40, seed)
+    G, new = nx.from_scipy_sparse_array(links), range(0, len(truth), 15)
+    found = fit(G.subgraph(set(G) - set(new)), seed=seed)
+    placed = found.assign(G.edge_subgraph(G.edges(new))).community_id
+    group_of = {found.community_id[node]: truth[node] for node in (1, 151, 301)}
+    assert np.mean([group_of[placed[node]] == truth[node] for node in new]) >= 0.9
+
+
 @pytest.mark.parametrize("noise", NOISE)
 @pytest.mark.parametrize(("n", "degree", "seed"), [(200, 20, 0), (600, 12, 1), (1500, 30, 2)])
 def test_weights_at_random_show_no_groups(n, degree, seed, noise):

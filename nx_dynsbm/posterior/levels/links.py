@@ -11,6 +11,7 @@ from ..._jit import kernel
 from ..._simd import indicator
 from ...layers import LayerStack
 from ...layers.pairs import major_of, merge, minor_of, offsets, pack
+from ...models.tails import node_scales
 
 
 class Links(NamedTuple):
@@ -59,6 +60,10 @@ def find_links(stack: LayerStack, chosen: Mapping[str, Any], weighted: bool = Tr
     else:
         keys, weight = keys[weight != 0], weight[weight != 0]
         size = np.abs(weight)
+        if chosen.get("relative_weights") and len(size):
+            ends = major_of(keys), minor_of(keys)
+            scales = node_scales(*ends, size, len(stack.nodes), stack.directed)
+            size = size / scales[0, ends[0]] / scales[1, ends[1]]
         if (cap := chosen.get("weight_cap")) and len(size):
             size = size.clip(max=cap * np.median(size))
         weight = np.sign(weight) * size ** chosen["weight_power"]
