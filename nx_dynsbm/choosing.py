@@ -15,7 +15,7 @@ from .models.held_out import FirstFit
 from .models.network import Network
 from .models.observe import Observed, Values
 from .models.prior import PLANTED
-from .models.tails import POWERS, STEADY, tails, variation
+from .models.tails import POWERS, STEADY, scatter_in_proportion, tails, variation
 from .sampler.chain import Context, block_pairs
 from .sampler.start.pilot import Pilot
 from .sampler.workers import Workers
@@ -88,16 +88,11 @@ class Chooser:
         )
         ties = self.observed.friends
         self.dense = len(ties.sums) > DENSE * ties.possible
-        self.weak = WEAK + SIGNIFICANT / ties.n
+        self.weak, self.unplaced = WEAK + SIGNIFICANT / ties.n, UNPLACED
         self.tails: list[tuple[float, float]] = []
         """Other caps and powers of the weights. Empty unless the power is still to be chosen."""
         if model.weight_power is None and len(ties.sums):
-            # Sums of like edges are counts, whose noise the model has right as they are.
-            relative = ties.weights is not None and variation(ties.weights) > STEADY
-            (cap, power), *self.tails = tails(ties.relative if relative else ties.sums, self.dense)
-            self.first = self.first._replace(
-                weight_cap=cap, weight_power=power, relative_weights=relative
-            )
+            self._shape_weights()
 
     def choose(self) -> tuple[Choices, Network, Pilot]:
         """The choices, the tempered network that they give, and the last first fit."""
@@ -110,7 +105,7 @@ class Chooser:
             if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
                 self.first = trial.choices
         trial = trial if trial and self.first.turnover else self._try(self.first)
-        if trial.signal < max(self.weak, UNPLACED * bool(self.tails)):
+        if trial.signal < max(self.weak, self.unplaced * bool(self.tails)):
             trial = self._look_again(trial)
         choices = self._revise(trial, with_power=True)
         for _ in range(REVISIONS):
@@ -133,6 +128,23 @@ class Chooser:
                 foe_exposure=network.foe_exposure / width,
             ),
             pilot,
+        )
+
+    def _shape_weights(self) -> None:
+        """Set the first fit's shape, and list the others to try."""
+        ties, relative = self.observed.friends, False
+        shapes = tails(ties.sums, self.dense)
+        if len(shapes) > 1:
+            crowded = held_out.crowding(self.observed, self.first) > self.weak
+            if crowded or not scatter_in_proportion(ties.sums, ties.relative):
+                # These are counts. The steep shape, or a fit to damped ones, would sort the nodes
+                # by how busy they are.
+                shapes, self.unplaced = shapes[:-1], 0.0
+            elif ties.weights is not None and variation(ties.weights) > STEADY:
+                relative, shapes = True, tails(ties.relative, self.dense, steady=0)
+        (cap, power), *self.tails = shapes
+        self.first = self.first._replace(
+            weight_cap=cap, weight_power=power, relative_weights=relative
         )
 
     def _try(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Trial:
@@ -196,7 +208,9 @@ class Chooser:
             options = [choices._replace(weight_power=power) for power in POWERS]
             signals = held_out.signals(observed, trial.fit, options)
             # Where many nodes are in doubt, all that matters is the evidence to place them.
-            scores = [each.score if trial.signal > UNPLACED else each.per_node for each in signals]
+            scores = [
+                each.score if trial.signal >= self.unplaced else each.per_node for each in signals
+            ]
             choices = options[int(np.argmax(scores))] if max(scores) > 0 else choices
         return choices
 
@@ -225,7 +239,7 @@ class Chooser:
         )
         same_signs = choices.negative_weights.any() == trial.choices.negative_weights.any()
         shift = np.abs(new - old) @ self.edges
-        placed = choices.weight_power == trial.choices.weight_power or trial.signal > UNPLACED
+        placed = choices.weight_power == trial.choices.weight_power or trial.signal >= self.unplaced
         whole = trial.fit.hidden is None
         return bool(whole and placed and same_signs and shift <= 0.25 * new @ self.edges)
 

@@ -64,7 +64,7 @@ class PoissonModel(Model):
 class Assortative(PoissonModel):
     """Each community has its own inside rate, and all share one rate between communities.
 
-    The weight between two nodes, summed over snapshots, is Poisson with mean
+    The weight between two nodes, summed over snapshots and shaped, is Poisson with mean
     ``rate * d_i * d_j / (2 m)``, where ``d`` are the strengths and ``m`` is the total weight.
     Every rate inside is above that of the network as a whole, and the rate between is below it.
     A setting left as None is learned from the data. The dispersion and the two means must lie
@@ -78,7 +78,8 @@ class Assortative(PoissonModel):
         Divides the log-likelihood, in units of the median summed weight. Large values discount
         the data, as lasting ties require.
     weight_power : float, optional
-        The power to which the summed weights are raised. Given, it also lifts the cap on outliers.
+        The power to which the summed weights are raised. Given, it also leaves them uncapped, and
+        not divided by the scales of their nodes.
     inside_mean : float, optional
         The mean of the exponential prior on how far a rate inside exceeds the whole network's.
     between_mean : float, default 1

@@ -21,13 +21,13 @@ community, which rises steeply and then levels off. So weights are capped at the
 and raised to a power at which they vary by `STEEP`: a third of the links then hold the evidence."""
 
 
-def tails(weights: Values, dense: bool) -> list[tuple[float, float]]:
-    """The cap and power for a first fit to these weights, then any others that are worth a fit."""
+def tails(weights: Values, dense: bool, steady: float = STEADY) -> list[tuple[float, float]]:
+    """The cap and power for a first fit to these weights, then others that are worth a fit."""
     sample = weights[evenly(len(weights))]
     sample.sort()
     cap = OUTLIER * float(max(sample[max(min(int(0.99 * len(sample)), len(sample) - 2), 0)], 1))
     sample = sample.clip(max=cap)
-    if variation(sample) <= STEADY:
+    if variation(sample) <= steady:
         return [(cap, 1.0)]
     # In a sparse network, chains of links that are heavy by chance pass for communities. A fit
     # that never saw the weights can judge them fairly.
@@ -64,6 +64,15 @@ def node_scales(
             residuals = by_node(logs - effects.take(source) - effects.take(target))
             effects += 0.7 * (residuals - ridge * effects) / (degree + ridge)
     return np.exp([effects[:n], effects[-n:]])
+
+
+def scatter_in_proportion(weights: Values, relative: Values) -> bool:
+    """Whether the noise grows with the scales of the nodes, and not with their root as in counts.
+
+    This compares the normal likelihoods of the two. A tie goes to the first.
+    """
+    scale, squares = weights / relative, np.square(relative - relative.mean())
+    return bool(squares @ scale >= 0.99 * squares.sum() * np.exp(np.log(scale).mean()))
 
 
 def variation(values: Values) -> float:

@@ -71,12 +71,24 @@ def _weighed(
     known = _pairs(fitted_stack, fitted, sign)
     ties.sums = ties.sums * ties.median / known.median
     if fitted.relative_weights and len(known.sums):
-        # A few new edges cannot show a fitted node's scale, so it keeps the one that it had.
         position = {node: at for at, node in enumerate(fitted_stack.nodes)}
-        scales = np.c_[known.scales, [1, 1]][:, [position.get(node, -1) for node in stack.nodes]]
-        ties.sums = ties.sums / scales[0, ties.source] / scales[1, ties.target]
+        ties.relative = _relative(ties, known, np.array([position.get(x, -1) for x in stack.nodes]))
     weights = choices.layer_weights if sign > 0 else choices.negative_weights
     return ties.matrix(ties.by_pair(choices, weights), symmetric=False)
+
+
+def _relative(
+    ties: observe.Ties, known: observe.Ties, position: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """Fitted nodes keep their scales. A new one, at `position` -1, gets the scale that makes its
+    weights typical of the fit."""
+    scales, ends = np.c_[known.scales, [1, 1]][:, position], (ties.source, ties.target)
+    weights = ties.sums / scales[0, ends[0]] / scales[1, ends[1]]
+    excess = np.log(weights) - np.log(known.relative).mean()
+    # Two new nodes answer for half each.
+    excess /= np.where((position[ends[0]] < 0) & (position[ends[1]] < 0), 2, 1)
+    mean = ties.strength(excess) / ties.strength(np.ones(len(excess))).clip(1) * (position < 0)
+    return weights / np.exp(mean[ends[0]] + mean[ends[1]])
 
 
 def _pairs(stack: LayerStack, choices: Choices, sign: int) -> observe.Ties:

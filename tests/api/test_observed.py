@@ -108,6 +108,35 @@ def test_flows_between_nodes_of_very_unlike_sizes(groups, size, degree, seed):
     assert ari(found, truth) >= 0.9
 
 
+def counts(groups, n, inside, between, seed):
+    """The default model itself, among nodes whose strengths differ widely."""
+    truth, rng = np.arange(n) % groups, np.random.default_rng(seed)
+    strength = rng.lognormal(0, 1.3, n)
+    rates = np.outer(strength, strength) * np.where(np.equal.outer(truth, truth), inside, between)
+    upper = sparse.csr_array(np.triu(rng.poisson(rates), 1))
+    return upper + upper.T, truth
+
+
+@pytest.mark.parametrize(("groups", "n", "seed"), [(2, 150, 0), (4, 300, 1), (4, 500, 2)])
+def test_counts_between_nodes_of_very_unlike_strengths(groups, n, seed):
+    links, truth = counts(groups, n, 0.6, 0.3, seed)
+    found = fit(links, seed=seed)
+    assert not found.settings["chosen"]["relative_weights"]
+    assert ari(found, truth) >= 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lone_newcomer_of_any_size_is_placed_by_its_flows(seed):
+    links, truth = gravity(3, 150, 40, seed)
+    G, new = nx.from_scipy_sparse_array(links), range(0, len(truth), 30)
+    found, right = fit(G.subgraph(set(G) - set(new)), seed=seed), []
+    for node, size in zip(new, [0.01, 1, 100] * 5, strict=True):
+        edges = [(node, v, {"weight": size * w}) for _, v, w in G.edges(node, "weight") if v % 30]
+        placed = found.assign(nx.Graph(edges)).community_id[node]
+        right.append(placed == found.community_id[150 * truth[node] + 1])
+    assert np.mean(right) >= 0.9
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_new_nodes_are_placed_by_their_flows(seed):
     links, truth = gravity(3, 150, 40, seed)

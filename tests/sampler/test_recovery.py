@@ -206,6 +206,19 @@ def test_most_of_many_faint_groups_are_found():
     assert np.mean(scores) > 0.48
 
 
+@pytest.mark.parametrize(
+    ("n", "groups", "degree", "mixing", "seed"),
+    [(3000, 15, 40, 0.8, 0), (4000, 24, 50, 0.8, 1), (6000, 40, 80, 0.85, 2)],
+)
+def test_faint_groups_in_a_dense_network_are_not_left_in_fragments(n, groups, degree, mixing, seed):
+    snapshots, truth = generators.mixing_partition_snapshots(
+        n, groups, degree, mixing, 1, seed=seed
+    )
+    found = fit(snapshots, draws=40)
+    assert len(found) <= 1.2 * groups
+    assert adjusted_rand_index(truth, found) > 0.7
+
+
 @pytest.mark.xfail(reason="this near the threshold, the evidence counts only to within a few")
 @pytest.mark.parametrize("turnover", [False, True])
 def test_many_faint_groups_are_counted(turnover):

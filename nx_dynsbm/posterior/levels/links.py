@@ -60,12 +60,12 @@ def find_links(stack: LayerStack, chosen: Mapping[str, Any], weighted: bool = Tr
     else:
         keys, weight = keys[weight != 0], weight[weight != 0]
         size = np.abs(weight)
-        if chosen.get("relative_weights") and len(size):
+        cap = len(size) and chosen.get("weight_cap", 0) * np.median(size)
+        if cap and chosen.get("relative_weights"):
             ends = major_of(keys), minor_of(keys)
             scales = node_scales(*ends, size, len(stack.nodes), stack.directed)
             size = size / scales[0, ends[0]] / scales[1, ends[1]]
-        if (cap := chosen.get("weight_cap")) and len(size):
-            size = size.clip(max=cap * np.median(size))
+        size = size.clip(max=cap or None)
         weight = np.sign(weight) * size ** chosen["weight_power"]
         # Single precision forgets the unit in which the weights came.
         weight = (weight * len(layer) / np.abs(weight).sum()).astype(np.float32).astype(np.float64)

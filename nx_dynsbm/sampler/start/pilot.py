@@ -16,6 +16,10 @@ LARGE, HUGE = 150_000, 1_000_000
 """Above `LARGE` size, communities that all stand clear in the spectrum are taken for the one mode.
 Above `HUGE`, that is checked before anything else."""
 
+MIXED = 0.8
+"""Fragments of dense noise can be as sure as true communities, but this share of their links or
+more leaves them."""
+
 TIE = 3.0
 """Two estimates of one sure mode's evidence differ by up to about this many nats."""
 
@@ -50,7 +54,7 @@ class Pilot:
                 del self._found[from_single_nodes]  # It was left unfinished.
             elif not k:
                 self._try(from_one_community)
-            if self._clear or self.best.count <= WIDEST:
+            if self._clear or self._spectrum_may_win():
                 self._try(self._from_spectrum)
         self._trust_the_spectrum()
         faint = not k and self.best.slack > FAINT and self.best.count <= WIDEST
@@ -84,6 +88,18 @@ class Pilot:
     def _needs_no_polish(self, start: Start) -> bool:
         return (self._search.k or WIDEST + 1) > WIDEST and (_many_and_sure(start) or self._clear)
 
+    def _spectrum_may_win(self) -> bool:
+        """Where there seem to be many communities, they may be fragments of fewer and fainter ones.
+        The spectrum's guess is then ahead after its first sweeps."""
+        few = self.best.count <= WIDEST
+        if self._search.k or self._spectrum is None:
+            return few
+        if few and (self._matrix or not self._spectrum.crowded):
+            return True
+        rng, pause = np.random.default_rng(0), Monitor().pause
+        guess = self._spectrum.guess(2 * self._spectrum.faint + 1, rng)
+        return self._search.improve(guess, rng, pause, ()).evidence > self.best.evidence
+
     def _trust_the_spectrum(self) -> None:
         """Just above the threshold of detectability, communities gain less than the error of the
         evidence's estimate. The spectrum is the sharper test there."""
@@ -99,7 +115,7 @@ class Pilot:
         spectrum = embed(self._search.network, self._rank, self._matrix, self._workers.map)
         if spectrum is None or self._search.k or self._matrix:
             return spectrum
-        return spectrum if spectrum.shows_any and not spectrum.crowded else None
+        return spectrum if spectrum.shows_any else None
 
     @property
     def _clear(self) -> bool:
@@ -116,7 +132,8 @@ class Pilot:
 
 def _many_and_sure(start: Start) -> bool:
     """Whether eigenvectors could not divide so many communities, and noise could not feign them."""
-    return start.count > WIDTH / 2 and start.slack < CRITICAL * min(start.count / WIDEST, 1)
+    many = start.count > WIDTH / 2 and start.mixing < MIXED
+    return many and start.slack < CRITICAL * min(start.count / WIDEST, 1)
 
 
 def from_single_nodes(

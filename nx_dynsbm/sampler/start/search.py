@@ -53,6 +53,8 @@ class Start(NamedTuple):
     """What a link inside its community is worth to each node, against one outside."""
     slack: float = 0.0
     """The share of the labels' cost that their entropy repays. It is high if they are faint."""
+    mixing: float = 0.0
+    """The share of the links that lie between communities."""
 
     @property
     def count(self) -> int:  # type: ignore[override]
@@ -180,9 +182,14 @@ class Search:
         if chain.state.prior["matrix"][0]:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.take(chain.labels)
+        blocks = chain.state.blocks["links"]
+        inside = blocks.trace() if chain.state.prior["matrix"][0] else blocks.sum()
+        mixing = 1 - 2 * float(inside) / (float(self.network.strength.sum()) or 1)
         # Free labels trade places, so their entropy counts what the prior has counted already.
         evidence -= math.lgamma(chain.occupied + 1) * (slack >= FREE)
-        return Start(compact(chain.labels, chain.state.sizes), evidence, *schedule, worth, slack)
+        return Start(
+            compact(chain.labels, chain.state.sizes), evidence, *schedule, worth, slack, mixing
+        )
 
 
 def slowness(slack: float, n: int) -> float:
