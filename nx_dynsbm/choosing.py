@@ -132,19 +132,26 @@ class Chooser:
 
     def _shape_weights(self) -> None:
         """Set the first fit's shape, and list the others to try."""
-        ties, relative = self.observed.friends, False
+        ties = self.observed.friends
         shapes = tails(ties.sums, self.dense)
-        if len(shapes) > 1:
-            crowded = held_out.crowding(self.observed, self.first) > self.weak
-            if crowded or not scatter_in_proportion(ties.sums, ties.relative):
-                # These are counts. The steep shape, or a fit to damped ones, would sort the nodes
-                # by how busy they are.
-                shapes, self.unplaced = shapes[:-1], 0.0
-            elif ties.weights is not None and variation(ties.weights) > STEADY:
-                relative, shapes = True, tails(ties.relative, self.dense, steady=0)
+        relative = len(shapes) > 1 and not self._are_counts()
+        if relative:
+            shapes = tails(ties.relative, self.dense, steady=0)
+        elif len(shapes) > 1:
+            # The steep shape, or a fit to damped counts, would sort nodes by how busy they are.
+            shapes, self.unplaced = shapes[:-1], 0.0
         (cap, power), *self.tails = shapes
         self.first = self.first._replace(
             weight_cap=cap, weight_power=power, relative_weights=relative
+        )
+
+    def _are_counts(self) -> bool:
+        ties = self.observed.friends
+        return (
+            ties.weights is None
+            or variation(ties.weights) <= STEADY
+            or held_out.crowding(self.observed, self.first) > self.weak
+            or not scatter_in_proportion(ties.sums, ties.relative)
         )
 
     def _try(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Trial:

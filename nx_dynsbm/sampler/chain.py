@@ -70,6 +70,15 @@ class Chain:
         """The labels' entropy, each given all others, from the last visits that adapted."""
         return float(np.log1p(self.schedule.rivals).sum(dtype=np.float64))
 
+    @property
+    def mixing(self) -> float:
+        """The rate between communities, over that of the whole network."""
+        blocks = self.state.blocks
+        inside = blocks.diagonal() if self.state.prior["matrix"][0] else blocks[:, 0]
+        links = 1 - 2 * inside["links"].sum() / (self.network.strength.sum() or 1)
+        exposure = 1 - 2 * inside["exposure"].sum() / (self.network.pairs or 1)
+        return float(links / max(exposure, 1e-9))
+
     def advance(
         self, count: int, labels: NDArray[np.uint16] | None = None, moves: float = 0, thin: int = 1
     ) -> list[Log]:

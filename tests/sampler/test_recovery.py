@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from fit_helpers import MODELS, assert_finds, clear_groups, may_warn
+from scipy import sparse
 
 from benchmarks import networks, workloads
 from nx_dynsbm import LayerStack, dynamic_sbm_communities, generators
@@ -207,16 +208,18 @@ def test_most_of_many_faint_groups_are_found():
 
 
 @pytest.mark.parametrize(
-    ("n", "groups", "degree", "mixing", "seed"),
-    [(3000, 15, 40, 0.8, 0), (4000, 24, 50, 0.8, 1), (6000, 40, 80, 0.85, 2)],
+    ("n", "groups", "degree", "mixing", "noise", "seed"),
+    [(6000, 40, 80, 0.85, 0.3, 2), (4000, 40, 40, 0.78, 0.3, 0), (6000, 40, 70, 0.85, 0, 3)],
 )
-def test_faint_groups_in_a_dense_network_are_not_left_in_fragments(n, groups, degree, mixing, seed):
-    snapshots, truth = generators.mixing_partition_snapshots(
-        n, groups, degree, mixing, 1, seed=seed
-    )
-    found = fit(snapshots, draws=40)
-    assert len(found) <= 1.2 * groups
-    assert adjusted_rand_index(truth, found) > 0.7
+def test_many_faint_groups_in_a_dense_network(n, groups, degree, mixing, noise, seed):
+    """Greedy moves leave these in fragments, or most of them in one remainder."""
+    rng, truth = np.random.default_rng(seed), np.arange(n) % groups
+    u, v = rng.integers(n, size=(2, n * degree // 2))
+    v = np.where(rng.random(len(u)) < mixing, v, v // groups * groups + truth[u])
+    links = sparse.csr_array((rng.lognormal(0, noise, len(u)), (u, v)), shape=(n, n))
+    found = fit(links + links.T, draws=40)
+    assert len(found) <= 1.1 * groups
+    assert adjusted_rand_index(dict(enumerate(truth.tolist())), found) > 0.9
 
 
 @pytest.mark.xfail(reason="this near the threshold, the evidence counts only to within a few")

@@ -16,9 +16,9 @@ LARGE, HUGE = 150_000, 1_000_000
 """Above `LARGE` size, communities that all stand clear in the spectrum are taken for the one mode.
 Above `HUGE`, that is checked before anything else."""
 
-MIXED = 0.8
-"""Fragments of dense noise can be as sure as true communities, but this share of their links or
-more leaves them."""
+MIXED = 0.7
+"""From this mixing, greedy moves can freeze dense noise into fragments that are as sure as true
+communities, or leave most groups in one remainder."""
 
 TIE = 3.0
 """Two estimates of one sure mode's evidence differ by up to about this many nats."""
@@ -77,13 +77,15 @@ class Pilot:
         start = method(search, rng, pause)
         if method != self._from_spectrum or not self._spectrum or search.k or search.context.brief:
             return start
-        if self._clear or start.count > WIDEST or (start.slack <= FAINT and start.count > 1):
+        sure = start.slack <= FAINT and start.count > 1
+        if self._clear or start.count > WIDEST or (sure and start.mixing < MIXED):
             return start
         # The evidence undervalues faint communities, and would trade them for one large remainder.
         # Expecting like sizes prevents that, and leaves no fragments either.
         even = Search(search.context, even=True)
         labels = even.recount(start.labels, self._spectrum.guess, rng, pause).labels
-        return search.improve(labels, rng, pause, ())
+        recounted = search.improve(labels, rng, pause, ())
+        return start if sure and start.evidence > recounted.evidence else recounted
 
     def _needs_no_polish(self, start: Start) -> bool:
         return (self._search.k or WIDEST + 1) > WIDEST and (_many_and_sure(start) or self._clear)

@@ -54,7 +54,7 @@ class Start(NamedTuple):
     slack: float = 0.0
     """The share of the labels' cost that their entropy repays. It is high if they are faint."""
     mixing: float = 0.0
-    """The share of the links that lie between communities."""
+    """The rate between communities, over that of the whole network."""
 
     @property
     def count(self) -> int:  # type: ignore[override]
@@ -182,13 +182,15 @@ class Search:
         if chain.state.prior["matrix"][0]:
             natural = natural.diagonal() - chain.state.shares[0] @ natural
         worth = natural.take(chain.labels)
-        blocks = chain.state.blocks["links"]
-        inside = blocks.trace() if chain.state.prior["matrix"][0] else blocks.sum()
-        mixing = 1 - 2 * float(inside) / (float(self.network.strength.sum()) or 1)
         # Free labels trade places, so their entropy counts what the prior has counted already.
         evidence -= math.lgamma(chain.occupied + 1) * (slack >= FREE)
         return Start(
-            compact(chain.labels, chain.state.sizes), evidence, *schedule, worth, slack, mixing
+            compact(chain.labels, chain.state.sizes),
+            evidence,
+            *schedule,
+            worth,
+            slack,
+            chain.mixing,
         )
 
 
