@@ -208,18 +208,20 @@ def test_most_of_many_faint_groups_are_found():
 
 
 @pytest.mark.parametrize(
-    ("n", "groups", "degree", "mixing", "noise", "seed"),
-    [(6000, 40, 80, 0.85, 0.3, 2), (4000, 40, 40, 0.78, 0.3, 0), (6000, 40, 70, 0.85, 0, 3)],
+    ("n", "groups", "degree", "mixing"),
+    [(4000, 40, 40, 0.78), (6000, 40, 70, 0.85), (6000, 40, 80, 0.85)],
 )
-def test_many_faint_groups_in_a_dense_network(n, groups, degree, mixing, noise, seed):
+def test_many_faint_groups_in_a_dense_network(n, groups, degree, mixing):
     """Greedy moves leave these in fragments, or most of them in one remainder."""
-    rng, truth = np.random.default_rng(seed), np.arange(n) % groups
-    u, v = rng.integers(n, size=(2, n * degree // 2))
-    v = np.where(rng.random(len(u)) < mixing, v, v // groups * groups + truth[u])
-    links = sparse.csr_array((rng.lognormal(0, noise, len(u)), (u, v)), shape=(n, n))
-    found = fit(links + links.T, draws=40)
-    assert len(found) <= 1.1 * groups
-    assert adjusted_rand_index(dict(enumerate(truth.tolist())), found) > 0.9
+    truth, scores = np.arange(n) % groups, []
+    for rng in map(np.random.default_rng, range(3)):
+        u, v = rng.integers(n, size=(2, n * degree // 2))
+        v = np.where(rng.random(len(u)) < mixing, v, v // groups * groups + truth[u])
+        links = sparse.csr_array((rng.lognormal(0, 0.3, len(u)), (u, v)), shape=(n, n))
+        found = fit(links + links.T, draws=40)
+        assert 0.9 * groups <= len(found) <= 1.1 * groups
+        scores.append(adjusted_rand_index(dict(enumerate(truth.tolist())), found))
+    assert fmean(scores) > 0.9
 
 
 @pytest.mark.xfail(reason="this near the threshold, the evidence counts only to within a few")

@@ -81,10 +81,11 @@ class Pilot:
         if self._clear or start.count > WIDEST or (sure and start.mixing < MIXED):
             return start
         # The evidence undervalues faint communities, and would trade them for one large remainder.
-        # Expecting like sizes prevents that, and leaves no fragments either.
+        # Expecting like sizes prevents that, and leaves no fragments either. Amid much mixing the
+        # spectrum misses some sure communities too.
         even = Search(search.context, even=True)
         labels = even.recount(start.labels, self._spectrum.guess, rng, pause).labels
-        recounted = search.improve(labels, rng, pause, ())
+        recounted = search.improve(labels, rng, pause, (False,) * sure)
         return start if sure and start.evidence > recounted.evidence else recounted
 
     def _needs_no_polish(self, start: Start) -> bool:
