@@ -1,6 +1,7 @@
 """Make the choices that the user left open, by first fits and what they predict."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -150,9 +151,16 @@ class Chooser:
         return (
             ties.weights is None
             or variation(ties.weights) <= STEADY
-            or held_out.crowding(self.observed, self.first) > self.weak
+            or self._crowded
             or not scatter_in_proportion(ties.sums, ties.relative)
         )
+
+    @cached_property
+    def _crowded(self) -> bool:
+        """Whether busy nodes are nearly all linked, so that their weights go on from the links."""
+        links = self.first._replace(weight_power=0.0, relative_weights=False)
+        weighted = self.observed.friends.weights is not None
+        return weighted and bool(held_out.crowding(self.observed, links) > self.weak)
 
     def _try(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Trial:
         network = self.observed.network(choices, hidden)
@@ -218,7 +226,10 @@ class Chooser:
             scores = [
                 each.score if trial.signal >= self.unplaced else each.per_node for each in signals
             ]
-            choices = options[int(np.argmax(scores))] if max(scores) > 0 else choices
+            for at in range(1, len(options) * self._crowded):
+                # A power is no choice if it sorts the nodes by strength as much as by community.
+                scores[at] *= signals[at].per_node > 2 * held_out.crowding(observed, options[at])
+            choices = options[int(np.argmax(scores))] if max(scores) or self._crowded else choices
         return choices
 
     def _weigh_foes(self, trial: Trial, choices: Choices) -> Choices:

@@ -183,16 +183,15 @@ def signals(observed: Observed, fit: FirstFit, options: list[Choices]) -> list[S
 
 
 def crowding(observed: Observed, choices: Choices) -> float:
-    """The nats a node by which links, without their weights, sort nodes by their scales.
+    """The nats a node by which weights of this shape sort nodes by their scales.
 
-    It is high for counts, where the pairs of two busy nodes are all linked and their weights take
-    up the rest. Any shape that evens out those weights would turn busy nodes into communities.
+    Without weights it is high for counts, where the pairs of two busy nodes are all linked and
+    their weights take up the rest. A shape that evens those out turns busy nodes into communities.
     """
     scale, n = observed.friends.scales.prod(axis=0), observed.friends.n
     quartile = np.searchsorted(np.quantile(scale, [0.25, 0.5, 0.75]), scale)
-    links = choices._replace(weight_power=0.0)
-    fit = FirstFit(quartile, np.full(n, np.inf), np.full(n, -1.0), links, None)
-    signal = signals(observed, fit, [links])[0]
+    fit = FirstFit(quartile, np.full(n, np.inf), np.full(n, -1.0), choices, None)
+    signal = signals(observed, fit, [choices])[0]
     # A complete graph has next to no dispersion, and its lack of self-loops must not count.
     return min(signal.per_node, signal.per_weight * len(observed.friends.sums) / n / FLOOR)
 

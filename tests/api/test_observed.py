@@ -125,6 +125,11 @@ def test_counts_between_nodes_of_very_unlike_strengths(groups, n, seed):
     assert ari(found, truth) >= 0.8
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_counts_are_not_sorted_by_strength(seed):
+    assert len(fit(counts(1, 300, 0.3, 0.3, seed)[0], seed=1).posterior.sampled) == 1
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_lone_newcomer_of_any_size_is_placed_by_its_flows(seed):
     links, truth = gravity(3, 150, 40, seed)
