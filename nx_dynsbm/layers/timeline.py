@@ -29,7 +29,13 @@ def assign_layers(table: Table, name: Any, every: Any) -> tuple[list[Any], np.nd
     if every is None:
         are_instants = time.dtype in (nw.Datetime, nw.Duration)
         return _distinct_instants(time) if are_instants else _distinct(time, *table.factors(name))
-    bins, starts = _bin(time, every)
+    try:
+        bins, starts = _bin(time, every)
+    except OverflowError:
+        raise ValueError(
+            f"Column {name!r} holds times too far out to count in the unit of every={every!r}. "
+            "Choose a coarser unit."
+        ) from None
     first, last = int(bins.min()), int(bins.max())
     _refuse_mostly_empty(bins, last - first + 1, starts, every)
     every_bin = np.arange(first, last + 1, dtype=np.int64 if abs(last) < 2**62 else object)

@@ -85,3 +85,9 @@ def test_any_table_is_read_or_refused_with_a_remedy(rows, lib, every, weight):
         return
     assert refusal.endswith(".")
     assert any(word in refusal.lower() for word in ("column", "every", "no rows", "too large"))
+
+
+def test_a_date_beyond_the_range_of_nanoseconds():
+    table = pd.DataFrame({"source": [0], "target": [1], "time": [pd.Timestamp("2263-01-01")]})
+    with pytest.raises(ValueError, match="coarser unit"):
+        LayerStack.from_edgelist(table, every="500ns")
