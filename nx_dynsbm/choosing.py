@@ -158,7 +158,7 @@ class Chooser:
     @cached_property
     def _crowded(self) -> bool:
         """Whether busy nodes are nearly all linked, so that their weights go on from the links."""
-        links = self.first._replace(weight_power=0.0, relative_weights=False)
+        links = self.first._replace(weight_power=0.0)
         weighted = self.observed.friends.weights is not None
         return weighted and bool(held_out.crowding(self.observed, links) > self.weak)
 
@@ -220,17 +220,21 @@ class Chooser:
         if observed.foes is not None:
             choices = self._weigh_foes(trial, choices)
         if self.tails and with_power:
-            options = [choices._replace(weight_power=power) for power in POWERS]
-            signals = held_out.signals(observed, trial.fit, options)
-            # Where many nodes are in doubt, all that matters is the evidence to place them.
-            scores = [
-                each.score if trial.signal >= self.unplaced else each.per_node for each in signals
-            ]
-            for at in range(1, len(options) * self._crowded):
-                # A power is no choice if it sorts the nodes by strength as much as by community.
-                scores[at] *= signals[at].per_node > 2 * held_out.crowding(observed, options[at])
-            choices = options[int(np.argmax(scores))] if max(scores) or self._crowded else choices
+            choices = self._choose_power(trial, choices)
         return choices
+
+    def _choose_power(self, trial: Trial, choices: Choices) -> Choices:
+        options = [choices._replace(weight_power=power) for power in POWERS]
+        signals = held_out.signals(self.observed, trial.fit, options)
+        # Where many nodes are in doubt, all that matters is the evidence to place them.
+        placed = trial.signal >= self.unplaced
+        scores = [signal.score if placed else signal.per_node for signal in signals]
+        if not self._crowded:
+            return options[int(np.argmax(scores))] if max(scores) else choices
+        # A damped power is no choice if it sorts the nodes by strength as much as by community.
+        for at in range(1, len(options)):
+            scores[at] *= signals[at].per_node > 2 * held_out.crowding(self.observed, options[at])
+        return options[int(np.argmax(scores))]
 
     def _weigh_foes(self, trial: Trial, choices: Choices) -> Choices:
         foes = self.observed.foes

@@ -209,7 +209,10 @@ class PathChooser:
 
 
 def _pair_values(ties: Ties, paths: Paths, choices: Choices) -> Values:
-    """Damp the weights, and by the same power the number of periods in which a pair is linked."""
+    """Damp the weights, and by the same power the number of periods in which a pair is linked.
+
+    A power above 1 sharpens the weights alone.
+    """
     values = ties.by_pair(choices, choices.layer_weights)
     if choices.weight_power >= 1:
         return values

@@ -38,9 +38,7 @@ def find_ties(
     if posterior._samples.poisson:
         fitted = Choices.from_settings(chosen)
         choices = _choices_for(stack, posterior.stack, fitted)
-        links, enmity = (
-            _weighed(stack, choices, posterior.stack, fitted, sign) for sign in (1, -1)
-        )
+        links, enmity = (_weighed(stack, choices, posterior, fitted, sign) for sign in (1, -1))
         # A dispersion below 1 comes of nodes that link to most of their community. A new node may
         # have one link, which is no surer than a Poisson count.
         links = links / max(choices.dispersion, 1)
@@ -59,7 +57,7 @@ def find_ties(
 
 
 def _weighed(
-    stack: LayerStack, choices: Choices, fitted_stack: LayerStack, fitted: Choices, sign: int
+    stack: LayerStack, choices: Choices, posterior: Posterior, fitted: Choices, sign: int
 ) -> sparse.csr_array:
     """The pairs of one sign, measured in the fit's median and not in their own."""
     n = len(stack.nodes)
@@ -68,11 +66,11 @@ def _weighed(
     ties = _pairs(stack, choices, sign)
     if not len(ties.sums):
         return sparse.csr_array((n, n))
-    known = _pairs(fitted_stack, fitted, sign)
+    known = _pairs(posterior.stack, fitted, sign)
     ties.sums = ties.sums * ties.median / known.median
     if fitted.relative_weights and len(known.sums):
-        position = {node: at for at, node in enumerate(fitted_stack.nodes)}
-        ties.relative = _relative(ties, known, np.array([position.get(x, -1) for x in stack.nodes]))
+        position = np.array([posterior._positions.get(node, -1) for node in stack.nodes])
+        ties.relative = _relative(ties, known, position)
     weights = choices.layer_weights if sign > 0 else choices.negative_weights
     return ties.matrix(ties.by_pair(choices, weights), symmetric=False)
 

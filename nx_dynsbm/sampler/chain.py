@@ -73,11 +73,16 @@ class Chain:
     @property
     def mixing(self) -> float:
         """The rate between communities, over that of the whole network."""
-        blocks = self.state.blocks
-        inside = blocks.diagonal() if self.state.prior["matrix"][0] else blocks[:, 0]
+        inside = self._inside
         links = 1 - 2 * inside["links"].sum() / (self.network.strength.sum() or 1)
         exposure = 1 - 2 * inside["exposure"].sum() / (self.network.pairs or 1)
         return float(links / max(exposure, 1e-9))
+
+    @property
+    def _inside(self) -> NDArray[np.void]:
+        """Each block's pair with itself."""
+        blocks = self.state.blocks
+        return blocks.diagonal() if self.state.prior["matrix"][0] else blocks[:, 0]
 
     def advance(
         self, count: int, labels: NDArray[np.uint16] | None = None, moves: float = 0, thin: int = 1
@@ -140,12 +145,12 @@ class Chain:
 
     def suit_prior(self) -> None:
         """Start the learned settings near what the labels suggest, lest a sweep undo those."""
-        prior, sizes, blocks = self.state.prior[0], self.state.sizes, self.state.blocks
+        prior, sizes = self.state.prior[0], self.state.sizes
         count, n = self.occupied, len(self.labels)
         spread = max(count * int(sizes @ sizes) / n**2 - 1, 1e-9) if count > 4 else 1
         prior["alpha"] = min(max(1 / spread, prior["alpha_low"]), prior["alpha_high"])
         if prior["learn_inside"]:
-            inside, filled = blocks.diagonal() if prior["matrix"] else blocks[:, 0], sizes > 0
+            inside, filled = self._inside, sizes > 0
             prior["inside_beta"] = (inside["exposure"] @ filled + 1) / (
                 inside["links"] @ filled + 1
             )
