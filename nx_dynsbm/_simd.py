@@ -46,6 +46,17 @@ def cheap_log(x: float) -> float:
     return np.int32(power) * math.log(2.0) + ratio * series
 
 
+@inlined
+def cheap_lgamma(x: float) -> float:
+    """log Gamma(x) to eleven digits, with no call or branch: Stirling's series at x + 6."""
+    pairs, z = x * (x + 5.0), x + 6.0
+    inverse = 1.0 / z
+    square = inverse * inverse
+    tail = 1 / 1260 - square * (1 / 1680 - square * (1 / 1188))
+    series = 0.5 * math.log(2 * math.pi) + inverse * (1 / 12 - square * (1 / 360 - square * tail))
+    return (z - 0.5) * cheap_log(z) - z + series - cheap_log(pairs * (pairs + 4.0) * (pairs + 6.0))
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, position: int) -> Any:
     """The address of a row or element, given as an array followed by an index."""
     array = context.make_array(signature.args[position])(context, builder, arguments[position])

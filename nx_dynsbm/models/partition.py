@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._jit import compactly, inlined, step
+from .._simd import cheap_lgamma
 from .prior import GIVEN, HEAVY_TAIL, OCCUPIED, UNIT_POISSON, Record
 from .variates import Stream, gamma, uniform
 
@@ -41,16 +42,15 @@ def merge_term(prior: Record, n: int, occupied: int, size_a: int, size_b: int) -
     return change - math.lgamma(size_a + alpha) - math.lgamma(size_b + alpha)
 
 
-@compactly
+@step
 def log_prior(prior: Record, sizes: NDArray[Any]) -> float:
     """The log of the formula above, for slots of these sizes."""
-    total, n, occupied = 0.0, 0, 0
-    for a in range(len(sizes)):
-        if sizes[a]:
-            total += math.lgamma(sizes[a] + prior.alpha)
-            n += sizes[a]
-            occupied += 1
-    return total - occupied * math.lgamma(prior.alpha) + count_term(prior, n, prior.k, occupied)
+    alpha, total, n, occupied = prior.alpha, 0.0, 0, 0
+    for a in range(np.uint64(len(sizes))):
+        total += cheap_lgamma(np.int32(sizes[a]) + alpha)
+        n += sizes[a]
+        occupied += sizes[a] > 0
+    return total - len(sizes) * cheap_lgamma(alpha) + count_term(prior, n, prior.k, occupied)
 
 
 @compactly

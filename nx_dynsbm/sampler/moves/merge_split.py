@@ -307,6 +307,7 @@ def _renew_rates(state: State, directed: int, a: int, b: int, redraw: bool) -> N
     )
     if not matrix:
         summary.rate = likelihoods.mean_rate(prior, summary.links, summary.exposure, False)
+    shared = likelihoods.natural_form(prior, summary.rate)
     for turn in range(2 + 2 * matrix):
         block = b if turn % 2 else a
         for other in range(summary.top if matrix else 1):
@@ -320,7 +321,7 @@ def _renew_rates(state: State, directed: int, a: int, b: int, redraw: bool) -> N
                     blocks[column, row].rate = pair.rate
             else:
                 rate = likelihoods.mean_rate(prior, pair.links, pair.exposure, inside)
-                set_rate(state, row, column, rate)
+                set_rate(state, row, column, rate, shared)
     for turn in range(2):
         block = b if turn else a
         state.shares[1, block] = math.log(state.sizes[block] + prior.alpha)

@@ -2,7 +2,7 @@
 
 import math
 
-from ..._jit import compactly, inlined, step
+from ..._jit import compactly, inlined
 from ...models import dominant, likelihoods, partition
 from ...models.prior import DOMINANT
 from ..state import State
@@ -18,11 +18,12 @@ def draw_parameters(state: State, directed: int) -> None:
         cumulative += shares[0, a]
         shares[1, a], shares[2, a] = math.log(shares[0, a]), cumulative
     draw_rates(state, directed)
+    shared = likelihoods.natural_form(prior, summary.rate)
     for a in range(top):
         if shares[0, a]:
             for b in range(top if prior.matrix else 1):
                 if shares[0, b] or not prior.matrix:
-                    set_rate(state, a, b, state.blocks[a, b].rate)
+                    set_rate(state, a, b, state.blocks[a, b].rate, shared)
     summary.typical_field = 0.0
     for a in range(top):
         set_field(state, a, directed)
@@ -71,20 +72,16 @@ def draw_rates(state: State, directed: int) -> None:
             prior.between_beta = likelihoods.draw_beta(count, total, stream)
 
 
-@step
-def set_rate(state: State, a: int, b: int, rate: float) -> None:
-    """Write the natural form of the pair at ``[a, b]``."""
+@inlined
+def set_rate(state: State, a: int, b: int, rate: float, shared: tuple[float, float]) -> None:
+    """Write the natural form of the pair at ``[a, b]``. `shared` is that of the rate between."""
     prior = state.prior[0]
     natural, normaliser = likelihoods.natural_form(prior, rate)
     if prior.matrix:
         state.natural[1, a, b], state.normaliser[1, a, b] = natural, normaliser
     else:
-        shared_natural, shared_normaliser = likelihoods.natural_form(prior, state.summary[0].rate)
         # Only the search, under a Bernoulli model, can draw a rate inside below the shared one.
-        natural, normaliser = (
-            max(natural - shared_natural, 0.0),
-            max(normaliser - shared_normaliser, 0.0),
-        )
+        natural, normaliser = max(natural - shared[0], 0.0), max(normaliser - shared[1], 0.0)
     state.natural[0, b, a], state.normaliser[0, b, a] = natural, normaliser
 
 

@@ -24,36 +24,32 @@ PARTNERS = 4
 """Beyond that, a block is tried with those that it links to most, and with the smallest."""
 
 
-def merge(chain: Chain, slack: float, k: int | None = None) -> bool:
-    """One round of merges: those that gain or, given `k`, the cheapest on the way down to it.
+def merge(chain: Chain, slack: float, k: int | None = None) -> None:
+    """Make the merges that gain or, given `k`, the cheapest on the way down to it.
 
     The share `slack` of what a merge saves on describing the labels is lost again as entropy.
     """
     state, room = chain.state, len(chain.state.sizes)
-    partner, gains = np.zeros(room, np.int64), np.full(room, -np.inf)
-    members = np.argsort(chain.labels, kind="stable").astype(np.uint32)
-    holds_fixed = np.bincount(chain.labels[state.fixed], minlength=room) > 0
-    chain.pause()
-    _best_partners(chain.network, state, members, holds_fixed, slack, partner, gains)
-    order = np.argsort(-gains, kind="stable")[: (gains > (-np.inf if k else 0)).sum()]
-    if k:
-        # Half of the way at a time, since each merge changes the price of the next.
-        order = order[: (chain.occupied - k + 1) // 2]
-    name, taken = np.arange(room), set()
-    for a, b in zip(order.tolist(), partner[order].tolist(), strict=True):
-        # A much larger partner hardly changes, and on noise it has hundreds of blocks to take in.
-        if (
-            a not in taken
-            and b not in taken
-            and name[b] == b
-            and not (holds_fixed[a] and holds_fixed[b])
-        ):
-            name[name == a] = b
-            holds_fixed[b] |= holds_fixed[a]
-            taken.update([a] if state.sizes[b] > 4 * state.sizes[a] else [a, b])
-    if taken:
-        chain.assign(name[chain.labels])
-    return bool(taken)
+    hopeful = state.sizes > 0
+    while hopeful.any() and chain.occupied > (k or 1):
+        partner, gains = np.zeros(room, np.int64), np.full(room, -np.inf)
+        members = np.argsort(chain.labels, kind="stable").astype(np.uint32)
+        fixed = np.bincount(chain.labels[state.fixed], minlength=room) > 0
+        chain.pause()
+        _best_partners(chain.network, state, members, hopeful, fixed, slack, partner, gains)
+        hopeful = gains > (-np.inf if k else 0)
+        # Half of the way to `k` at a time, since each merge changes the price of the next.
+        most = (chain.occupied - k + 1) // 2 if k else room
+        order = np.argsort(-gains, kind="stable")[: min(hopeful.sum(), most)]
+        name, taken = np.arange(room), set()
+        for a, b in zip(order.tolist(), partner[order].tolist(), strict=True):
+            if a not in taken and b not in taken and not (fixed[a] and fixed[b]):
+                name[name == a], hopeful[b] = b, True
+                fixed[b] |= fixed[a]
+                # A much larger partner hardly changes, and on noise it has hundreds to take in.
+                taken.update([a] if state.sizes[b] > 4 * state.sizes[a] else [a, b])
+        if taken:
+            chain.assign(name[chain.labels])
 
 
 def split(chain: Chain, threshold: float = 0.0, most: int | None = None) -> None:
@@ -78,8 +74,7 @@ def resize(chain: Chain, slack: float, k: int) -> None:
     for _ in range(k.bit_length()):
         if chain.occupied < k:
             split(chain, -np.inf, 2 * (k - chain.occupied))
-    while chain.occupied > k and merge(chain, slack, k):
-        pass
+    merge(chain, slack, k)
 
 
 @kernel
@@ -87,12 +82,13 @@ def _best_partners(
     network: Network,
     state: State,
     members: NDArray[np.uint32],
+    hopeful: NDArray[np.bool_],
     holds_fixed: NDArray[np.bool_],
     slack: float,
     partner: NDArray[np.int64],
     gains: NDArray[np.float64],
 ) -> None:
-    """For each block, whose `members` are listed in turn, find the merge that gains most."""
+    """Find the merge that gains most for each `hopeful` block. `members` lists all in turn."""
     sizes, top, done = state.sizes, state.summary[0].top, 0
     few = state.summary[0].occupied <= ALL_PAIRS
     smallest = -1
@@ -100,12 +96,14 @@ def _best_partners(
         if sizes[a] and not holds_fixed[a] and (smallest < 0 or sizes[a] < sizes[smallest]):
             smallest = a
     for a in range(top):
-        count = count_all_links(network, state, members[done : done + sizes[a]], a)
         done += sizes[a]
+        if not (hopeful[a] and sizes[a]):
+            continue
+        count = count_all_links(network, state, members[done - sizes[a] : done], a)
         for b in range(top * few):
             count = enlist(state, count, b)
         ceiling = math.inf
-        for turn in range((count if few else PARTNERS + 1) * (sizes[a] > 0)):
+        for turn in range(count if few else PARTNERS + 1):
             b = state.listed[turn] if few else smallest
             if not few and turn:
                 densest = 0.0

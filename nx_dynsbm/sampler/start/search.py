@@ -127,8 +127,8 @@ class Search:
             count, slack = chain.occupied, start.slack
             if self.k:
                 resize.resize(chain, slack, self.k)
-            while not self.k and resize.merge(chain, slack):
-                pass
+            else:
+                resize.merge(chain, slack)
             start = start if chain.occupied == count else self._settle(chain, patient, bool(self.k))
             starts.append(start)
         return max(starts, key=lambda each: each.evidence, default=start)
