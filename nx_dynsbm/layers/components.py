@@ -40,6 +40,8 @@ def _join(present: NDArray, indptr: NDArray, indices: NDArray, roots: NDArray) -
             for copy in range(2):
                 one = _root(roots, 2 * present[row] + copy)
                 other = _root(roots, 2 * indices[edge] + 1 - copy)
+                if one == other:  # Then so are the opposite copies.
+                    break
                 roots[max(one, other)] = min(one, other)
     for copy in range(len(roots)):
         roots[copy] = roots[roots[copy]]

@@ -73,13 +73,13 @@ class Chain:
     @property
     def mixing(self) -> float:
         """The rate between communities, over that of the whole network."""
-        inside = self._inside
+        inside = self.inside
         links = 1 - 2 * inside["links"].sum() / (self.network.strength.sum() or 1)
         exposure = 1 - 2 * inside["exposure"].sum() / (self.network.pairs or 1)
         return float(links / max(exposure, 1e-9))
 
     @property
-    def _inside(self) -> NDArray[np.void]:
+    def inside(self) -> NDArray[np.void]:
         """Each block's pair with itself."""
         blocks = self.state.blocks
         return blocks.diagonal() if self.state.prior["matrix"][0] else blocks[:, 0]
@@ -150,7 +150,7 @@ class Chain:
         spread = max(count * int(sizes @ sizes) / n**2 - 1, 1e-9) if count > 4 else 1
         prior["alpha"] = min(max(1 / spread, prior["alpha_low"]), prior["alpha_high"])
         if prior["learn_inside"]:
-            inside, filled = self._inside, sizes > 0
+            inside, filled = self.inside, sizes > 0
             prior["inside_beta"] = (inside["exposure"] @ filled + 1) / (
                 inside["links"] @ filled + 1
             )

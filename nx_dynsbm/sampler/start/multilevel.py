@@ -20,8 +20,8 @@ from ..._jit import compactly, inlined, kernel, wide
 from ..._simd import cheap_log, indicator, prefetch
 from ...models.network import Network
 from ...models.variates import Stream, new_stream, uniform
-from ..chain import CALL_WORK
-from ..state import Labels, compact
+from ..chain import CALL_WORK, Chain
+from ..state import compact
 
 RANK = 6
 """Exposures with more factors are projected on this many, which is enough to show cohorts."""
@@ -31,10 +31,6 @@ PASSES = 2
 
 PRICE = 2.0
 """The nats that a community's rate takes to describe, roughly."""
-
-FREE, REFINING, FORCED = range(3)
-"""The kinds of visit. A free one has no bounds, and a move makes the neighbours stale. In a
-refining one, a group that has been joined stays. In a forced one, a group moves to its bound."""
 
 # The columns of a table of groups or blocks. The exposure's factors follow.
 LINKS, EXPOSURE, SIZE, VALUE, FACTORS = range(5)
@@ -93,12 +89,12 @@ def first_level(network: Network) -> Level:
 def multilevel(
     network: Network,
     level: Level,
-    labels: Labels | None,
+    chain: Chain | None,
     slack: float,
     rng: np.random.Generator,
     pause: Callable[[], None],
 ) -> NDArray[np.uint32]:
-    """Improve `labels`, or build communities up from single nodes, which needs no refinement.
+    """Improve a chain's labels, or build communities from single nodes, with no refinement.
 
     The share `slack` of the cost of describing the labels is waived, since entropy repays it.
     """
@@ -116,37 +112,27 @@ def multilevel(
         pairs,
     )
 
-    def visit(blocks: NDArray, block_of: NDArray, bounds: NDArray, kind: int) -> None:
-        turns = len(block_of) * (PASSES if kind == FREE else 1)
-        stride = 1 + CALL_WORK * len(block_of) // (len(level.weights) + 1)
+    def visit(blocks: NDArray, members: NDArray, refining: bool) -> None:
+        turns = len(members) * (1 if refining else PASSES)
+        stride = 1 + CALL_WORK * len(members) // (len(level.weights) + 1)
         for first in range(0, turns, stride):
             pause()
-            _move(
-                level,
-                outer,
-                blocks,
-                block_of,
-                bounds,
-                kind,
-                first,
-                min(first + stride, turns),
-                scratch,
-            )
+            last = min(first + stride, turns)
+            _move(level, outer, blocks, members, block_of, refining, first, last, scratch)
 
-    outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
+    if chain is None:
+        outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
+    else:
+        outer, block_of = _blocks_of(level, chain), chain.labels.astype(np.uint32)
     groupings: list[NDArray[np.uint32]] = []
-    if labels is not None:
-        member = np.zeros(int(labels.max()) + 1, np.uint32)
-        member[labels] = block_of
-        visit(outer, block_of, member.take(labels), FORCED)
     while True:
-        # Sweeps have already placed the single nodes of given labels.
-        if labels is None or groupings:
-            visit(outer, block_of, block_of, FREE)
+        # Sweeps have already placed a chain's single nodes.
+        if chain is None or groupings:
+            visit(outer, block_of, refining=False)
         inner, refined = outer, block_of
-        if labels is not None:
+        if chain is not None:
             inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
-            visit(inner, refined, block_of, REFINING)
+            visit(inner, refined, refining=True)
         size = len(level.weights) + 1
         indptr, neighbours = np.zeros(len(inner) + 1, np.uint32), np.empty(size, np.uint32)
         weights, coarse_of = np.empty(size, np.float32), np.empty_like(block_of)
@@ -160,6 +146,24 @@ def multilevel(
     return reduce(np.take, reversed(groupings), compact(block_of))
 
 
+def _blocks_of(level: Level, chain: Chain) -> NDArray[np.float64]:
+    """The table of a chain's blocks, with a spare row for each node."""
+    blocks, labels = np.zeros_like(level.groups), chain.labels.astype(np.intp)
+    used = blocks[: len(chain.inside)]
+    used[:, LINKS], used[:, SIZE] = chain.inside["links"], chain.state.sizes
+    for column in range(FACTORS, blocks.shape[1]):
+        used[:, column] = np.bincount(labels, level.groups[:, column], len(used))
+    itself = np.bincount(labels, _squares(level, level.groups), len(used))
+    used[:, EXPOSURE] = (_squares(level, used) - itself) / 2
+    return blocks
+
+
+def _squares(level: Level, table: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each row's exposure to itself."""
+    columns = range(FACTORS, table.shape[1])
+    return sum(table[:, column] * table[:, column ^ level.directed] for column in columns)
+
+
 @kernel
 def _move(
     level: Level,
@@ -167,7 +171,7 @@ def _move(
     blocks: NDArray[np.float64],
     block_of: NDArray[np.uint32],
     bounds: NDArray[np.uint32],
-    kind: int,
+    refining: bool,
     first: int,
     last: int,
     scratch: _Scratch,
@@ -181,7 +185,7 @@ def _move(
         blocks[b, VALUE] = _value(
             level, blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE], rates
         )
-    _take_turns(level, blocks, block_of, bounds, kind, first, last, rates, scratch)
+    _take_turns(level, blocks, block_of, bounds, refining, first, last, rates, scratch)
 
 
 @compactly
@@ -190,17 +194,19 @@ def _take_turns(
     blocks: NDArray[np.float64],
     block_of: NDArray[np.uint32],
     bounds: NDArray[np.uint32],
-    kind: int,
+    refining: bool,
     first: int,
     last: int,
     rates: tuple[float, float, float],
     scratch: _Scratch,
 ) -> None:
-    """Move each stale group to the best block: one that it links to within its bound, or an empty
-    one."""
+    """Move each stale group to the best block: one that it links to, or an empty one.
+
+    While `refining`, it keeps within its bound, stays once joined, and makes no neighbour stale.
+    """
     groups, spare, order, stale = level.groups, 0, scratch.order, scratch.stale
     links_to, linked, is_linked = scratch.links_to, scratch.linked, scratch.is_linked
-    refining, forced, position = kind == REFINING, kind == FORCED, first % len(blocks)
+    position = first % len(blocks)
     for _ in range(first, last):
         g = np.uint64(order[np.uint64(position)])
         position = position + 1 if position + 1 < len(blocks) else 0
@@ -215,42 +221,39 @@ def _take_turns(
         for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
             other = level.neighbours[edge]
             block = linked[count] = block_of[other]
-            within = kind == FREE or bounds[other] == bound
+            within = not refining or bounds[other] == bound
             count += np.uint64(within & (is_linked[block] == 0))
             is_linked[block] |= within
             links_to[block] += level.weights[edge] * within
-        new, value = wide(bound if forced else old), blocks[old, VALUE]
+        new, value = wide(old), blocks[old, VALUE]
         _add(level, blocks, g, old, links_to[old], -1.0)
-        if not forced:
-            rest = _value(
-                level, blocks[old, LINKS], blocks[old, EXPOSURE], blocks[old, SIZE], rates
+        rest = _value(level, blocks[old, LINKS], blocks[old, EXPOSURE], blocks[old, SIZE], rates)
+        blocks[old, VALUE], best = rest, value - rest
+        for index in range(count):
+            b = linked[index]
+            joined = _value(
+                level,
+                blocks[b, LINKS] + links + links_to[b],
+                blocks[b, EXPOSURE] + exposure + _meeting(level, blocks, g, b),
+                blocks[b, SIZE] + size,
+                rates,
             )
-            blocks[old, VALUE], best = rest, value - rest
-            for index in range(count):
-                b = linked[index]
-                joined = _value(
-                    level,
-                    blocks[b, LINKS] + links + links_to[b],
-                    blocks[b, EXPOSURE] + exposure + _meeting(level, blocks, g, b),
-                    blocks[b, SIZE] + size,
-                    rates,
-                )
-                gain = joined - blocks[b, VALUE]
-                new += (wide(b) - new) * indicator(gain > best + 1e-9)
-                best = max(best, gain)
-            value = blocks[np.uint64(new), VALUE] + best
-            alone = _value(level, links, exposure, size, rates) if size > 1 else -math.inf
-            if alone > best + 1e-9:
-                while blocks[spare, SIZE]:
-                    spare = (spare + 1) % len(blocks)
-                new, value = spare, alone
+            gain = joined - blocks[b, VALUE]
+            new += (wide(b) - new) * indicator(gain > best + 1e-9)
+            best = max(best, gain)
+        value = blocks[np.uint64(new), VALUE] + best
+        alone = _value(level, links, exposure, size, rates) if size > 1 else -math.inf
+        if alone > best + 1e-9:
+            while blocks[spare, SIZE]:
+                spare = (spare + 1) % len(blocks)
+            new, value = spare, alone
         _add(level, blocks, g, new, links_to[new], 1.0)
         blocks[new, VALUE], links_to[old], is_linked[old] = value, 0.0, 0
         for index in range(count):
             links_to[linked[index]], is_linked[linked[index]] = 0.0, 0
         if new != old:
             block_of[g] = new
-            if kind == FREE:
+            if not refining:
                 for edge in range(level.indptr[g], level.indptr[g + np.uint64(1)]):
                     stale[level.neighbours[edge]] |= block_of[level.neighbours[edge]] != new
 

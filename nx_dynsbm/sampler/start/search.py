@@ -121,7 +121,7 @@ class Search:
                     resize.split(chain)
             elif greedy:
                 slack = min(start.slack, SLACK)
-                found = multilevel(self.network, self.level, chain.labels, slack, rng, pause)
+                found = multilevel(self.network, self.level, chain, slack, rng, pause)
                 chain.assign(self.admit(found))
             start = self._settle(chain, patient) if greedy else start
             count, slack = chain.occupied, start.slack
