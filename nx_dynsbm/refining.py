@@ -11,6 +11,7 @@ from .fitting import Request, fit
 from .layers import LayerStack
 from .layers.induced import induced_stacks
 from .models import Assortative, PoissonModel, as_model
+from .models.choices import Choices
 from .models.prior import MAX_COMMUNITIES
 from .posterior import summarise
 from .posterior.alignment import relabel
@@ -68,7 +69,7 @@ def refine(
 ) -> Refinement:
     """Divide the communities of `labels`, which a fit with these `settings` found."""
     request = _request(settings)
-    chosen = _worth_fitting(stack, labels, request, settings["chosen"])
+    chosen = _worth_fitting(stack, labels, request, Choices.from_settings(settings["chosen"]))
     place = np.full(int(labels.max()) + 1, -1)
     place[chosen] = np.arange(len(chosen))
     seeds = seed_sequence(settings["seed"]).generate_state(len(chosen)).tolist()
@@ -108,16 +109,16 @@ def _request(settings: dict[str, Any]) -> Request:
 
 
 def _worth_fitting(
-    stack: LayerStack, labels: NDArray[np.int32], request: Request, chosen: dict[str, Any]
+    stack: LayerStack, labels: NDArray[np.int32], request: Request, choices: Choices
 ) -> NDArray[np.intp]:
     """Return the largest of the communities that may have parts."""
     fits = _FITS + len(stack.indices) // _EDGES_PER_FIT
     # Dividing a few of very many like communities would hardly make a level.
     hopeful = np.bincount(labels) >= max(_FEWEST_NODES, len(labels) / (2 * fits))
     if isinstance(request.model, Assortative):
-        views, weights = [chosen], np.array(chosen["layer_weights"])
+        views, weights = [choices], choices.layer_weights
         if request.layer_weights is None and np.ptp(weights):
-            views.append(chosen | {"layer_weights": weights.max() - weights})
+            views.append(choices._replace(layer_weights=weights.max() - weights))
         promises = [promise(find_links(stack, view), labels) for view in views]
         hopeful &= np.max(promises, axis=0) > _PROMISING
     return np.flatnonzero(hopeful)[:fits]

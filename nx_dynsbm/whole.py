@@ -83,6 +83,6 @@ def _find_continuum(
     counted = layers_of(stack, np.flatnonzero(choices.layer_weights > _COUNTED))
     if (closure := excess_closure(counted, samples.labels[0, -1], sides)) is None:
         return None
-    network = read_network(stack, choices.as_settings(), poisson=True)
+    network = read_network(stack, choices, poisson=True)
     pinned = pinned_nodes(request.fixed)
     return network, Continuum(network.links, closure, sides is not None, pinned)

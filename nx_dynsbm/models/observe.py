@@ -100,6 +100,12 @@ class Ties:
         return matrix + matrix.T if symmetric else matrix
 
 
+def counted_ties(stack: LayerStack, choices: Choices, sign: int = 1) -> Ties:
+    """The ties in the layers that count under these choices."""
+    counts = choices.layer_weights + choices.negative_weights > 0
+    return Ties(stack, np.where(counts, choices.layer_units, np.inf), sign)
+
+
 class Observed:
     """A stack as the Poisson models read it. `sides` are those of a bipartite network."""
 

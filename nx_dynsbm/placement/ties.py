@@ -63,10 +63,10 @@ def _weighed(
     n = len(stack.nodes)
     if not (stack.signed if sign < 0 else len(stack.indices)):
         return sparse.csr_array((n, n))
-    ties = _pairs(stack, choices, sign)
+    ties = observe.counted_ties(stack, choices, sign)
     if not len(ties.sums):
         return sparse.csr_array((n, n))
-    known = _pairs(posterior.stack, fitted, sign)
+    known = observe.counted_ties(posterior.stack, fitted, sign)
     ties.sums = ties.sums * ties.median / known.median
     if fitted.relative_weights and len(known.sums):
         position = np.array([posterior._positions.get(node, -1) for node in stack.nodes])
@@ -87,11 +87,6 @@ def _relative(
     excess /= np.where((position[ends[0]] < 0) & (position[ends[1]] < 0), 2, 1)
     mean = ties.strength(excess) / ties.strength(np.ones(len(excess))).clip(1) * (position < 0)
     return weights / np.exp(mean[ends[0]] + mean[ends[1]])
-
-
-def _pairs(stack: LayerStack, choices: Choices, sign: int) -> observe.Ties:
-    counts = choices.layer_weights + choices.negative_weights > 0
-    return observe.Ties(stack, np.where(counts, choices.layer_units, np.inf), sign)
 
 
 def _choices_for(stack: LayerStack, fitted_stack: LayerStack, fitted: Choices) -> Choices:

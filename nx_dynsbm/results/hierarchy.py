@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ..models.choices import Choices
 from ..posterior import Posterior
 from ..posterior.levels import tree
 from ..posterior.levels.joining import join_draws, pinned_nodes
@@ -145,7 +146,8 @@ class Hierarchy:
     def _network(self) -> Network:
         record = self._record
         stack = record.strays.rest_of(record.stack)
-        return read_network(stack, record.settings["chosen"], record.samples.poisson)
+        choices = Choices.from_settings(record.settings["chosen"])
+        return read_network(stack, choices, record.samples.poisson)
 
     @cached_property
     def _refinement(self) -> Refinement:

@@ -1,7 +1,6 @@
 """The layers as one weighted graph, from which the tree is grown."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +9,9 @@ from scipy import sparse
 from ..._jit import kernel
 from ..._simd import indicator
 from ...layers import LayerStack
-from ...layers.pairs import major_of, merge, minor_of, offsets, pack
-from ...models.tails import node_scales
+from ...layers.pairs import offsets
+from ...models.choices import Choices
+from ...models.observe import counted_ties
 
 
 class Links(NamedTuple):
@@ -45,35 +45,23 @@ class Links(NamedTuple):
         return matrix + matrix.T
 
 
-def find_links(stack: LayerStack, chosen: Mapping[str, Any], weighted: bool = True) -> Links:
-    """Sum the layers as the fit counted them."""
-    layer, source, target, weight = stack.edges()
-    worth = np.asarray(chosen["layer_weights"], np.float64)
-    if weighted and weight is not None:
-        weight = weight / np.asarray(chosen["layer_units"])[layer]
-        weight *= np.where(weight > 0, worth[layer], 1)
+def find_links(stack: LayerStack, choices: Choices, weighted: bool = True) -> Links:
+    """Sum the layers as the fit counted them, and net the two signs."""
+    if weighted:
+        ties = counted_ties(stack, choices)
+        matrix = ties.matrix(ties.by_pair(choices, choices.layer_weights), symmetric=False)
+        if stack.signed and len((foes := counted_ties(stack, choices, -1)).sums):
+            unit = (foes.median / ties.median) ** choices.weight_power
+            matrix -= foes.matrix(foes.damped(choices) * unit, symmetric=False)
     else:
-        weight = worth[layer] if np.ptp(worth) else None
-    keys, weight = merge(pack(source, target), weight)
-    if weight is None:
-        weight = np.ones(len(keys))
-    else:
-        keys, weight = keys[weight != 0], weight[weight != 0]
-        size = np.abs(weight)
-        cap = len(size) and chosen.get("weight_cap", 0) * np.median(size)
-        if cap and chosen.get("relative_weights"):
-            ends = major_of(keys), minor_of(keys)
-            scales = node_scales(*ends, size, len(stack.nodes), stack.directed)
-            size = size / scales[0, ends[0]] / scales[1, ends[1]]
-        size = size.clip(max=cap or None)
-        weight = np.sign(weight) * size ** chosen["weight_power"]
-        # Single precision forgets the unit in which the weights came.
-        weight = (weight * len(layer) / np.abs(weight).sum()).astype(np.float32).astype(np.float64)
-    source, target, n = major_of(keys).astype(np.int32), minor_of(keys), len(stack.nodes)
-    strength: NDArray = np.bincount(source, np.abs(weight), n) + np.bincount(
-        target, np.abs(weight), n
-    )
-    return Links(source, target, weight, strength, stack.directed)
+        matrix = stack.summed(weighted=False)
+        matrix = matrix if stack.directed else sparse.triu(matrix, format="csr")
+    n, size = len(stack.nodes), np.abs(matrix.data).sum() or 1
+    source, target = np.arange(n, dtype=np.int32).repeat(np.diff(matrix.indptr)), matrix.indices
+    # Single precision forgets the unit in which the weights came.
+    weight = (matrix.data * (len(stack.indices) / size)).astype(np.float32).astype(np.float64)
+    strength = np.add(*(np.bincount(end, np.abs(weight), n) for end in (source, target)))
+    return Links(source, target.astype(np.int32), weight, strength, stack.directed)
 
 
 @kernel

@@ -1,13 +1,13 @@
 """The rates at a level that was not sampled, drawn given its partition."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._memory import require_memory
 from ...layers import LayerStack
+from ...models.choices import Choices
 from .links import Links, find_links
 
 
@@ -25,13 +25,13 @@ class Network(NamedTuple):
     """Each node's positive weight out and in. An undirected link runs half each way."""
 
 
-def read_network(stack: LayerStack, chosen: Mapping[str, Any], poisson: bool) -> Network:
+def read_network(stack: LayerStack, choices: Choices, poisson: bool) -> Network:
     """See the stack as did the fit that made these choices."""
-    links = find_links(stack, chosen, weighted=poisson)
+    links = find_links(stack, choices, weighted=poisson)
     weight, n = links.weight.clip(0), len(stack.nodes)
     sent, received = np.bincount(links.source, weight, n), np.bincount(links.target, weight, n)
     strengths = (sent, received) if links.directed else ((sent + received) / 2,) * 2
-    dispersion, column = max(chosen["dispersion"], 1), weight[:, None].astype(np.float32)
+    dispersion, column = max(choices.dispersion, 1), weight[:, None].astype(np.float32)
     return Network(links, poisson, len(stack), dispersion, column, *strengths)
 
 

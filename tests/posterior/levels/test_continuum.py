@@ -17,12 +17,13 @@ from scipy.spatial import KDTree
 from nx_dynsbm import LayerStack
 from nx_dynsbm import dynamic_sbm_communities as fit
 from nx_dynsbm.layers.components import find_components
+from nx_dynsbm.models.choices import Choices
 from nx_dynsbm.posterior.levels.closure import closure_inside, common_neighbours
 from nx_dynsbm.posterior.levels.links import find_links
 
 pytestmark = pytest.mark.usefixtures("_may_warn")
 
-AS_THEY_ARE = {"layer_weights": [1.0], "layer_units": [1.0], "weight_power": 1.0}
+AS_THEY_ARE = Choices(np.ones(1), np.ones(1), np.zeros(1))
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,13 @@ import pytest
 from posterior_helpers import as_samples, noisy_labels
 
 from nx_dynsbm import LayerStack
+from nx_dynsbm.models.choices import Choices
 from nx_dynsbm.posterior.levels.joining import join_draws
 from nx_dynsbm.posterior.levels.linkage import link_communities
 from nx_dynsbm.posterior.levels.links import find_links
 from nx_dynsbm.posterior.levels.rates import read_network
 
-CHOSEN = {"layer_weights": [1.0], "layer_units": [1.0], "weight_power": 1.0, "dispersion": 1.0}
+CHOSEN = Choices(np.ones(1), np.ones(1), np.zeros(1))
 
 
 @pytest.mark.parametrize("seed", range(4))
