@@ -109,16 +109,20 @@ def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None
     rows = list(adjacency.values())
     owner = _owners(rows)
     data = np.fromiter(chain.from_iterable(map(dict.values, rows)), object, len(owner))
-    addresses = np.frombuffer(data.tobytes(), np.intp)
-    order = addresses.argsort()
-    same = np.diff(addresses[order]) == 0
-    one, other = order[:-1][same], order[1:][same]
-    alone = len(order) - 2 * len(one)
+    entries, bits = np.arange(len(data), dtype=np.int32), len(data).bit_length()
+    # Sorting with the entry in the low bits is quicker than `argsort`. Addresses that the shift
+    # makes equal fail the check below.
+    keys = np.frombuffer(data.tobytes(), np.intp).astype(np.int64, copy=False) << bits
+    keys |= entries
+    keys.sort()
+    order = keys.astype(np.int32) & (1 << bits) - 1
+    keys >>= bits
+    same = keys[1:] == keys[:-1]
+    pairs = same.nonzero()[0]
+    alone = len(order) - 2 * len(pairs)
     loops = sum(map(contains, rows, adjacency, strict=True)) if alone else 0
     if alone != loops or (same[1:] & same[:-1]).any():
         return None
-    entries = np.arange(len(order))
-    partner = entries.copy()
-    partner[one], partner[other] = other, one
-    first = (partner >= entries).nonzero()[0]
-    return owner[first], owner[partner[first]], data[first]
+    entries[order.take(pairs)], entries[order[1:].take(pairs)] = order[1:].take(pairs), -1
+    first = (entries >= 0).nonzero()[0]
+    return owner.take(first), owner.take(entries.take(first)), data.take(first)

@@ -8,7 +8,6 @@ proposes by the model itself.
 
 import math
 from collections.abc import Callable
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,12 +57,28 @@ class _Scratch(NamedTuple):
     is_linked: NDArray[np.uint8]
     order: NDArray[np.uint32]
     stale: NDArray[np.bool_]
+    refined: NDArray[np.uint32]
+    """The group that each one joins on the next level."""
     rates: NDArray[np.float64]
     """The rate between communities, and the overall rate."""
     stream: Stream
     links: float
     pairs: float
     """The links and exposure of the whole network."""
+
+
+@by_reference
+class _Ascent(NamedTuple):
+    """How far the search has come, so that it can pause."""
+
+    blocks: NDArray[np.float64]
+    block_of: NDArray[np.uint32]
+    """For each group of the present level."""
+    group_of: NDArray[np.uint32]
+    """For each node."""
+    position: NDArray[np.int64]
+    """The depth of that level, its number of groups, and the turns taken on it."""
+    refines: bool
 
 
 def first_level(network: Network) -> Level:
@@ -106,44 +121,34 @@ def multilevel(
         np.zeros(n, np.uint8),
         np.empty(n, np.uint32),
         np.empty(n, np.bool_),
+        np.empty(n, np.uint32),
         np.full(2, links / pairs if links and pairs > 0 else 1.0),
         new_stream(rng),
         float(links),
         pairs,
     )
 
-    def visit(blocks: NDArray, members: NDArray, refining: bool) -> None:
-        turns = len(members) * (1 if refining else PASSES)
-        stride = 1 + CALL_WORK * len(members) // (len(level.weights) + 1)
-        for first in range(0, turns, stride):
-            pause()
-            last = min(first + stride, turns)
-            _move(level, outer, blocks, members, block_of, refining, first, last, scratch)
-
+    singles, size = np.arange(n, dtype=np.uint32), len(level.weights) + 1
     if chain is None:
-        outer, block_of = level.groups.copy(), np.arange(n, dtype=np.uint32)
+        ascent = _Ascent(level.groups.copy(), singles.copy(), singles, np.array([0, n, 0]), False)
     else:
-        outer, block_of = _blocks_of(level, chain), chain.labels.astype(np.uint32)
-    groupings: list[NDArray[np.uint32]] = []
-    while True:
-        # Sweeps have already placed a chain's single nodes.
-        if chain is None or groupings:
-            visit(outer, block_of, refining=False)
-        inner, refined = outer, block_of
-        if chain is not None:
-            inner, refined = level.groups.copy(), np.arange(len(block_of), dtype=np.uint32)
-            visit(inner, refined, refining=True)
-        size = len(level.weights) + 1
-        indptr, neighbours = np.zeros(len(inner) + 1, np.uint32), np.empty(size, np.uint32)
-        weights, coarse_of = np.empty(size, np.float32), np.empty_like(block_of)
-        coarse = Level(indptr, neighbours, weights, inner, level.log_factorials, level.directed)
-        count = _aggregate(level, refined, outer, block_of, coarse, coarse_of, scratch)
-        if count == len(block_of):
-            break
-        layout = indptr[: count + 1], neighbours, weights[: indptr[count]], inner[:count].copy()
-        level, outer, block_of = Level(*layout, *level[4:]), outer[:count], coarse_of[:count]
-        groupings.append(refined)
-    return reduce(np.take, reversed(groupings), compact(block_of))
+        # Sweeps have already placed its single nodes.
+        blocks, position = _blocks_of(level, chain), np.array([0, n, PASSES * n])
+        ascent = _Ascent(blocks, chain.labels.astype(np.uint32), singles, position, True)
+    # The coarser levels take turns in these two.
+    odd, even = (
+        level._replace(
+            indptr=np.zeros(n + 1, np.uint32),
+            neighbours=np.empty(size, np.uint32),
+            weights=np.empty(size, np.float32),
+            groups=np.empty_like(level.groups),
+        )
+        for _ in range(2)
+    )
+    pause()
+    while not _ascend(level, odd, even, ascent, scratch, CALL_WORK):
+        pause()
+    return compact(ascent.block_of.take(ascent.group_of))
 
 
 def _blocks_of(level: Level, chain: Chain) -> NDArray[np.float64]:
@@ -165,27 +170,66 @@ def _squares(level: Level, table: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 @kernel
-def _move(
+def _ascend(
+    finest: Level, odd: Level, even: Level, ascent: _Ascent, scratch: _Scratch, work: int
+) -> bool:
+    """Move, refine and aggregate, level after level, for about `work` links. Say if that is all."""
+    position = ascent.position
+    while work > 0:
+        depth, count, turn = position[0], position[1], position[2]
+        level = odd if depth % 2 else even if depth else finest
+        coarse, refining = even if depth % 2 else odd, turn >= PASSES * count
+        if turn == PASSES * count:
+            _begin_refining(level, coarse, ascent, count, scratch)
+        if turn < (PASSES + ascent.refines) * count:
+            first, links = turn - refining * PASSES * count, wide(level.indptr[count]) + count
+            last = min(count if refining else PASSES * count, first + 1 + work * count // links)
+            _visit(level, coarse, ascent, count, refining, first, last, scratch)
+            position[2] += last - first
+            work -= (last - first) * links // count
+        else:
+            left = _aggregate(level, coarse, ascent, count, scratch)
+            if left == count:
+                return True
+            position[0], position[1], position[2] = depth + 1, left, 0
+    return False
+
+
+@compactly
+def _begin_refining(
+    level: Level, coarse: Level, ascent: _Ascent, count: int, scratch: _Scratch
+) -> None:
+    """Let the next level's groups begin as this level's or, with no refinement, as its blocks."""
+    table = level.groups if ascent.refines else ascent.blocks
+    for g in range(np.uint64(count)):
+        scratch.refined[g] = g if ascent.refines else ascent.block_of[g]
+        for column in range(np.uint64(table.shape[1])):
+            coarse.groups[g, column] = table[g, column]
+
+
+@inlined
+def _visit(
     level: Level,
-    outer: NDArray[np.float64],
-    blocks: NDArray[np.float64],
-    block_of: NDArray[np.uint32],
-    bounds: NDArray[np.uint32],
+    coarse: Level,
+    ascent: _Ascent,
+    count: int,
     refining: bool,
     first: int,
     last: int,
     scratch: _Scratch,
 ) -> None:
-    """Take these turns of a visit. The blocks in `outer` set the rate between."""
+    """Take these turns of a visit to the groups."""
     if not first:
-        _begin_visit(outer, scratch)
+        _begin_visit(ascent.blocks[:count], scratch)
     between, overall = scratch.rates[0], scratch.rates[1]
     rates = between, overall, math.log(overall / between)
-    for b in range(len(blocks) * (not first)):
+    blocks = (coarse.groups if refining else ascent.blocks)[:count]
+    for b in range(count * (not first)):
         blocks[b, VALUE] = _value(
             level, blocks[b, LINKS], blocks[b, EXPOSURE], blocks[b, SIZE], rates
         )
-    _take_turns(level, blocks, block_of, bounds, refining, first, last, rates, scratch)
+    block_of = scratch.refined if refining else ascent.block_of
+    _take_turns(level, blocks, block_of, ascent.block_of, refining, first, last, rates, scratch)
 
 
 @compactly
@@ -319,30 +363,26 @@ def _add(
     blocks[block, EXPOSURE] += meeting if sign > 0 else -_meeting(level, blocks, g, b)
 
 
-@kernel
-def _aggregate(
-    level: Level,
-    refined: NDArray[np.uint32],
-    outer: NDArray[np.float64],
-    block_of: NDArray[np.uint32],
-    coarse: Level,
-    coarse_of: NDArray[np.uint32],
-    scratch: _Scratch,
-) -> int:
-    """Make a group of each block that `refined` names, whose rows `coarse` holds. Write the block
-    of `outer` that it is in to `coarse_of`. Return their count."""
-    count = _close_gaps(coarse.groups, refined, len(refined), scratch.order)
-    if count < len(refined):
-        for g in range(len(refined)):
-            coarse_of[refined[g]] = block_of[g]
-        _close_gaps(outer, coarse_of, count, scratch.order)
-        _contract(level, refined, coarse, count, scratch)
-    return count
+@compactly
+def _aggregate(level: Level, coarse: Level, ascent: _Ascent, count: int, scratch: _Scratch) -> int:
+    """Make the refined groups the next level, unless none was joined. Return their number."""
+    refined, homes = scratch.refined[:count], scratch.linked
+    left = _close_gaps(coarse.groups[:count], refined, scratch.order)
+    if left < count:
+        for g in range(np.uint64(count)):
+            homes[refined[g]] = ascent.block_of[g]
+        for g in range(np.uint64(left)):
+            ascent.block_of[g], coarse.indptr[g + np.uint64(1)] = homes[g], 0
+        for i in range(np.uint64(len(ascent.group_of))):
+            ascent.group_of[i] = refined[ascent.group_of[i]]
+        _close_gaps(ascent.blocks[:count], ascent.block_of[:left], scratch.order)
+        _contract(level, refined, coarse, left, scratch)
+    return left
 
 
 @compactly
-def _close_gaps(table: NDArray, labels: NDArray[np.uint32], used: int, number: NDArray) -> int:
-    """Move the rows that have members to the top, and renumber the `used` labels to match."""
+def _close_gaps(table: NDArray, labels: NDArray[np.uint32], number: NDArray) -> int:
+    """Move the rows that have members to the top, and renumber the labels to match."""
     count = 0
     for row in range(len(table)):
         filled, number[row] = table[row, SIZE] > 0, count
@@ -350,7 +390,7 @@ def _close_gaps(table: NDArray, labels: NDArray[np.uint32], used: int, number: N
             value, table[row, column] = table[row, column], 0.0
             table[count, column] = value * indicator(filled)
         count += filled
-    for g in range(used):
+    for g in range(len(labels)):
         labels[g] = number[labels[g]]
     return count
 
