@@ -165,8 +165,8 @@ def _blocks_of(level: Level, chain: Chain) -> NDArray[np.float64]:
 
 def _squares(level: Level, table: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each row's exposure to itself."""
-    columns = range(FACTORS, table.shape[1])
-    return sum(table[:, column] * table[:, column ^ level.directed] for column in columns)
+    partners = np.arange(FACTORS, table.shape[1]) ^ level.directed
+    return np.einsum("ij,ij->i", table[:, FACTORS:], table[:, partners])
 
 
 @kernel
