@@ -28,9 +28,8 @@ WEAK, UNPLACED = 0.1, 2.0
 """Held-out nats a node. Under `WEAK` a fit shows next to nothing. Under `UNPLACED` it misplaces so
 many nodes that it can neither judge the weights nor stand for a fit to them."""
 
-HIDDEN, SIGNIFICANT = 0.2, 8.0
-"""Another view of the data is fitted without this share of the pairs. It has to gain so many nats
-on those, which noise does once in 30,000 tries."""
+SIGNIFICANT = 8.0
+"""A fit to another view of the data must gain so many nats, which noise does once in 3,000."""
 
 SINGLE_LAYERS, LEAST_DEGREE = 32, 3
 """So many layers may be fitted alone. Below this mean degree, one shows next to nothing."""
@@ -139,8 +138,8 @@ class Chooser:
         if relative:
             shapes = tails(ties.relative, self.dense, steady=0)
         elif len(shapes) > 1:
-            # The steep shape, or a fit to damped counts, would sort nodes by how busy they are.
-            shapes, self.unplaced = shapes[:-1], 0.0
+            # A low cap, or a fit to damped counts, would sort nodes by how busy they are.
+            shapes, self.unplaced = shapes[:-2], UNPLACED * (not self._crowded)
         (cap, power), *self.tails = shapes
         self.first = self.first._replace(
             weight_cap=cap, weight_power=power, relative_weights=relative
@@ -162,22 +161,18 @@ class Chooser:
         weighted = self.observed.friends.weights is not None
         return weighted and bool(held_out.crowding(self.observed, links) > self.weak)
 
-    def _try(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Trial:
-        network = self.observed.network(choices, hidden)
-        dispersion = self.model.dispersion or network_dispersion(network) * self.observed.overlap
+    def _try(self, choices: Choices, observed: Observed | None = None) -> Trial:
+        observed = observed or self.observed
+        network = observed.network(choices)
+        dispersion = self.model.dispersion or network_dispersion(network) * observed.overlap
         pilot = Pilot(self.context_of(network.tempered(dispersion)), self.workers)
         margin = -np.log(pilot.best.rivals.astype(np.float64) + 1e-300)
-        fit = FirstFit(
-            pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices, hidden
-        )
-        signal = held_out.signals(self.observed, fit, [choices])[0].per_node
+        fit = FirstFit(pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices)
+        signal = held_out.signals(observed, fit, [choices])[0].per_node
         return Trial(choices, network, pilot, fit, signal)
 
     def _look_again(self, trial: Trial) -> Trial:
-        """Try the weights, single layers and the signs, whose signal the first fit did not have.
-
-        Among so many fits some would flatter themselves, so these are judged on hidden pairs.
-        """
+        """Try the weights, single layers and the signs, which the first fit did not see alone."""
         first, ties, weak = self.first, self.observed.friends, bool(trial.signal < self.weak)
         views = [first._replace(weight_cap=cap, weight_power=power) for cap, power in self.tails]
         singles = SINGLE_LAYERS * (weak and self.learns_layers)
@@ -185,15 +180,13 @@ class Chooser:
             if 2 * self.edges[layer] >= LEAST_DEGREE * ties.n:
                 alone = 1.0 * (np.arange(len(self.edges)) == layer)
                 views.append(first._replace(layer_weights=alone))
-        hidden = np.random.default_rng(0).random(len(ties.sums)) < HIDDEN
-        others = [self._try(view, hidden) for view in views]
-        plain = self._try(first, hidden).signal if others and trial.pilot.best.count > 1 else 0
-        gains = [(each.signal - plain) * ties.n * HIDDEN for each in others]
-        if gains and max(gains) > SIGNIFICANT:
-            best = int(np.argmax(gains))
-            if best < len(self.tails):
-                self.tails = []  # A fit of its own is a better test than `_revise` has.
-            return others[best]
+        others = [each for each in map(self._try, views) if each.signal > trial.signal]
+        others.sort(key=lambda each: -each.signal)
+        best = next(filter(self._stands_out, others), trial)
+        if best is not trial:
+            if best.choices.layer_weights is first.layer_weights:
+                self.tails = []  # A fit of its own is a better test than `_choose_power` has.
+            return best
         if self.observed.foes is None or not weak:
             return trial
         values = self.observed.foes.damped(first)
@@ -204,6 +197,14 @@ class Chooser:
         luck = (nats * values * chance + np.log1p(chance * np.expm1(-nats * values))).sum()
         gain = signed.pilot.best.evidence - trial.pilot.best.evidence
         return signed if gain > SIGNIFICANT + self.observed.overlap * luck else trial
+
+    def _stands_out(self, trial: Trial) -> bool:
+        """Whether a fit is more than luck. Chains of links that are heavy by chance pass for
+        communities, but they do so as well when the weights are shuffled."""
+        choices, gain = trial.choices, trial.pilot.gain - SIGNIFICANT
+        if gain < 0 or not choices.weight_power or choices.layer_weights is not self.first.layer_weights:
+            return gain > 0
+        return gain > 1.5 * self._try(choices, self.observed.shuffled()).pilot.gain
 
     def _revise(self, trial: Trial, with_power: bool) -> Choices:
         choices, observed = trial.choices, self.observed
@@ -226,9 +227,7 @@ class Chooser:
     def _choose_power(self, trial: Trial, choices: Choices) -> Choices:
         options = [choices._replace(weight_power=power) for power in POWERS]
         signals = held_out.signals(self.observed, trial.fit, options)
-        # Where many nodes are in doubt, all that matters is the evidence to place them.
-        placed = trial.signal >= self.unplaced
-        scores = [signal.score if placed else signal.per_node for signal in signals]
+        scores = [signal.score for signal in signals]
         if not self._crowded:
             return options[int(np.argmax(scores))] if max(scores) else choices
         # A damped power is no choice if it sorts the nodes by strength as much as by community.
@@ -261,9 +260,7 @@ class Chooser:
         )
         same_signs = choices.negative_weights.any() == trial.choices.negative_weights.any()
         shift = np.abs(new - old) @ self.edges
-        placed = choices.weight_power == trial.choices.weight_power or trial.signal >= self.unplaced
-        whole = trial.fit.hidden is None
-        return bool(whole and placed and same_signs and shift <= 0.25 * new @ self.edges)
+        return bool(same_signs and shift <= 0.25 * new @ self.edges)
 
     def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
         """How much wider the noise's spectrum is than independent pairs', and the dispersion."""

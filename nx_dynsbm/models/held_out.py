@@ -30,8 +30,6 @@ class FirstFit(NamedTuple):
     link_nats: Values
     """What a unit of positive weight inside it added to those."""
     choices: Choices
-    hidden: NDArray[np.bool_] | None
-    """The positively linked pairs that it never saw, if there are any."""
 
 
 class Contrast(NamedTuple):
@@ -177,7 +175,7 @@ def signals(observed: Observed, fit: FirstFit, options: list[Choices]) -> list[S
             * (1 + (observed.sides is not None))
         )
         gain = special.rel_entr([inside, max(1 - inside, 0)], [expected, 1 - expected]).sum()
-        volume = (held if fit.hidden is None else weights).mean() * len(values)
+        volume = held.mean() * len(values)
         found.append(Signal(gain, gain * volume / dispersion(weights, null * rates, null) / ties.n))
     return found
 
@@ -190,7 +188,7 @@ def crowding(observed: Observed, choices: Choices) -> float:
     """
     scale, n = observed.friends.scales.prod(axis=0), observed.friends.n
     quartile = np.searchsorted(np.quantile(scale, [0.25, 0.5, 0.75]), scale)
-    fit = FirstFit(quartile, np.full(n, np.inf), np.full(n, -1.0), choices, None)
+    fit = FirstFit(quartile, np.full(n, np.inf), np.full(n, -1.0), choices)
     signal = signals(observed, fit, [choices])[0]
     # A complete graph has next to no dispersion, and its lack of self-loops must not count.
     return min(signal.per_node, signal.per_weight * len(observed.friends.sums) / n / FLOOR)
@@ -211,10 +209,8 @@ def _held_out(
     choices = fit.choices
     if ties is not observed.friends:
         nats = -ties.by_pair(choices, choices.negative_weights)[pairs]
-    elif fit.hidden is None:
-        nats = ties.by_pair(choices, choices.layer_weights)[pairs] * fit.link_nats[source]
     else:
-        return fit.hidden[pairs], source, target
+        nats = ties.by_pair(choices, choices.layer_weights)[pairs] * fit.link_nats[source]
     support = np.maximum(np.where(fit.labels[source] == fit.labels[target], nats, -nats), 0)
     firm = np.minimum(fit.margin[source], fit.margin[target]) > support
     return firm | (nats == 0), source, target

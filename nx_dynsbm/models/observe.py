@@ -1,6 +1,7 @@
 """From a stack and one record of choices to the links and exposures that a model sees."""
 
 import math
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -120,18 +121,20 @@ class Observed:
         not positive is negative."""
         self.oriented = stack.directed or sides is not None
 
-    def network(self, choices: Choices, hidden: NDArray[np.bool_] | None = None) -> Network:
-        """Links, exposed in proportion to the product of the two strengths. It is not tempered.
+    def shuffled(self) -> Observed:
+        """The same links, with their positive weights dealt out at random."""
+        other, order = copy(self), np.random.default_rng(0).permutation(len(self.friends.sums))
+        other.friends = ties = copy(self.friends)
+        ties.relative, ties.sums = ties.relative[order], ties.sums[order]
+        return other
 
-        The positive links of `hidden` pairs are left out.
-        """
+    def network(self, choices: Choices) -> Network:
+        """Links, exposed in proportion to the product of the two strengths. It is not tempered."""
         ties, n = self.friends, self.friends.n
         values = ties.by_pair(choices, choices.layer_weights)
-        values = values if hidden is None else values * ~hidden
         links = ties.matrix(values, not self.oriented)
         if choices.turnover:
             by_edge = ties.by_edge(choices, choices.layer_weights)
-            by_edge = by_edge if hidden is None else by_edge * ~hidden[ties.pair_of_edge]
             # Ordering the factors by their content keeps the order of the snapshots out of it.
             content = np.bincount(ties.layer, ties.ends[0] * float(n) + ties.ends[1], ties.layers)
             period = np.argsort(np.argsort(content, kind="stable"))[ties.layer]

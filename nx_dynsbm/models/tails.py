@@ -33,8 +33,9 @@ def tails(weights: Values, dense: bool, steady: float = STEADY) -> list[tuple[fl
     # that never saw the weights can judge them fairly.
     first = next(p for p in POWERS if variation(sample**p) <= MILD) * dense
     heavy = sample.clip(max=sample[int(HEAVY * len(sample))])
-    steep = next((p for p in (1.0, 2.0, 3.0) if variation(heavy**p) >= STEEP), 4.0)
-    return [*((cap, p) for p in dict.fromkeys([first, 0.0, 1.0])), (float(heavy[-1]), steep)]
+    steep = next((p for p in (2.0, 3.0) if variation(heavy**p) >= STEEP), 4.0)
+    bounded = [(float(heavy[-1]), power) for power in (1.0, steep)]
+    return [(cap, power) for power in dict.fromkeys([first, 0.0, 1.0])] + bounded
 
 
 def node_scales(

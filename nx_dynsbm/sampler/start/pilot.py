@@ -61,6 +61,12 @@ class Pilot:
         self.one_mode = self.method == self._from_spectrum and (faint or self._clear)
         """Whether all runs may begin at `best`: it has no rival, or is so faint that runs mix."""
 
+    @property
+    def gain(self) -> float:
+        """The evidence for `best` over one community, in nats."""
+        rng, labels = np.random.default_rng(0), np.zeros(self._search.n, np.uint32)
+        return self.best.evidence - self._search.improve(labels, rng, Monitor().pause, ()).evidence
+
     def _try(self, *methods: Method) -> None:
         starts = self._workers.run(self._attempt, list(methods))
         self._found.update(zip(methods, starts, strict=True))
