@@ -88,7 +88,7 @@ class Chooser:
         )
         ties = self.observed.friends
         self.dense = len(ties.sums) > DENSE * ties.possible
-        self.weak, self.unplaced = WEAK + SIGNIFICANT / ties.n, UNPLACED
+        self.weak = WEAK + SIGNIFICANT / ties.n
         self.tails: list[tuple[float, float]] = []
         """Other caps and powers of the weights. Empty unless the power is still to be chosen."""
         if model.weight_power is None and len(ties.sums):
@@ -105,7 +105,7 @@ class Chooser:
             if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
                 self.first = trial.choices
         trial = trial if trial and self.first.turnover else self._try(self.first)
-        if trial.signal < max(self.weak, self.unplaced * bool(self.tails)):
+        if trial.signal < max(self.weak, UNPLACED * bool(self.tails)):
             trial = self._look_again(trial)
         choices = self._revise(trial, with_power=True)
         for _ in range(REVISIONS):
@@ -138,8 +138,9 @@ class Chooser:
         if relative:
             shapes = tails(ties.relative, self.dense, steady=0)
         elif len(shapes) > 1:
-            # A low cap, or a fit to damped counts, would sort nodes by how busy they are.
-            shapes, self.unplaced = shapes[:-2], UNPLACED * (not self._crowded)
+            # Counts under a low cap would sort nodes by how busy they are. So would damped ones,
+            # if those nodes are crowded.
+            shapes = [shapes[0], (shapes[0][0], 1.0)] if self._crowded else shapes[:-2]
         (cap, power), *self.tails = shapes
         self.first = self.first._replace(
             weight_cap=cap, weight_power=power, relative_weights=relative
@@ -183,9 +184,9 @@ class Chooser:
         others = [each for each in map(self._try, views) if each.signal > trial.signal]
         others.sort(key=lambda each: -each.signal)
         best = next(filter(self._stands_out, others), trial)
+        if best.choices.layer_weights is first.layer_weights and not self._crowded:
+            self.tails = []  # Fits of their own are a better test than `_choose_power` has.
         if best is not trial:
-            if best.choices.layer_weights is first.layer_weights:
-                self.tails = []  # A fit of its own is a better test than `_choose_power` has.
             return best
         if self.observed.foes is None or not weak:
             return trial
