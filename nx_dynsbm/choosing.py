@@ -28,8 +28,9 @@ WEAK, UNPLACED = 0.1, 2.0
 """Held-out nats a node. Under `WEAK` a fit shows next to nothing. Under `UNPLACED` it misplaces so
 many nodes that it can neither judge the weights nor stand for a fit to them."""
 
-SIGNIFICANT = 8.0
-"""A fit to another view of the data must gain so many nats, which noise does once in 3,000."""
+SIGNIFICANT, LUCKIER = 8.0, 1.5
+"""A fit to another view of the data must gain `SIGNIFICANT` nats over one community, which noise
+does once in 3,000 tries. One shuffle of the weights can gain up to `LUCKIER` times another."""
 
 SINGLE_LAYERS, LEAST_DEGREE = 32, 3
 """So many layers may be fitted alone. Below this mean degree, one shows next to nothing."""
@@ -181,15 +182,30 @@ class Chooser:
             if 2 * self.edges[layer] >= LEAST_DEGREE * ties.n:
                 alone = 1.0 * (np.arange(len(self.edges)) == layer)
                 views.append(first._replace(layer_weights=alone))
-        others = [each for each in map(self._try, views) if each.signal > trial.signal]
-        others.sort(key=lambda each: -each.signal)
-        best = next(filter(self._stands_out, others), trial)
-        if best.choices.layer_weights is first.layer_weights and not self._crowded:
+        better = [each for each in map(self._try, views) if each.signal > trial.signal]
+        better.sort(key=lambda each: -each.signal)
+        best = next(filter(self._stands_out, better), trial)
+        if best is trial and weak and self.observed.foes is not None:
+            best = self._try_signs(trial)
+        if (best is trial or self._reshaped(best.choices)) and not self._crowded:
             self.tails = []  # Fits of their own are a better test than `_choose_power` has.
-        if best is not trial:
-            return best
-        if self.observed.foes is None or not weak:
-            return trial
+        return best
+
+    def _stands_out(self, trial: Trial) -> bool:
+        """Whether a fit is more than luck. Chains of links that are heavy by chance pass for
+        communities, but they do so too when the weights are shuffled."""
+        choices, gain = trial.choices, trial.pilot.gain - SIGNIFICANT
+        if gain > 0 and choices.weight_power and self._reshaped(choices):
+            gain -= LUCKIER * self._try(choices, self.observed.shuffled()).pilot.gain
+        return gain > 0
+
+    def _reshaped(self, choices: Choices) -> bool:
+        first = self.first
+        return (choices.weight_cap, choices.weight_power) != (first.weight_cap, first.weight_power)
+
+    def _try_signs(self, trial: Trial) -> Trial:
+        first, ties = self.first, self.observed.friends
+        assert self.observed.foes is not None
         values = self.observed.foes.damped(first)
         nats = round(float(values.sum() / (values @ values)), 3)
         signed = self._try(first._replace(negative_weights=nats * first.layer_weights))
@@ -198,14 +214,6 @@ class Chooser:
         luck = (nats * values * chance + np.log1p(chance * np.expm1(-nats * values))).sum()
         gain = signed.pilot.best.evidence - trial.pilot.best.evidence
         return signed if gain > SIGNIFICANT + self.observed.overlap * luck else trial
-
-    def _stands_out(self, trial: Trial) -> bool:
-        """Whether a fit is more than luck. Chains of links that are heavy by chance pass for
-        communities, but they do so as well when the weights are shuffled."""
-        choices, gain = trial.choices, trial.pilot.gain - SIGNIFICANT
-        if gain < 0 or not choices.weight_power or choices.layer_weights is not self.first.layer_weights:
-            return gain > 0
-        return gain > 1.5 * self._try(choices, self.observed.shuffled()).pilot.gain
 
     def _revise(self, trial: Trial, with_power: bool) -> Choices:
         choices, observed = trial.choices, self.observed

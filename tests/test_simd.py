@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 import pytest
+from scipy.special import gammaln
 
 from nx_dynsbm import _simd
 
@@ -19,6 +20,12 @@ def test_cheap_log_is_log():
     cheap_log = numba.njit(lambda x: _simd.cheap_log(x))
     points = np.r_[np.geomspace(1e-300, 1e300, 2001), np.linspace(0.5, 2, 301)]
     assert list(map(cheap_log, points)) == pytest.approx(np.log(points), rel=0, abs=1e-12)
+
+
+def test_cheap_lgamma_is_the_log_of_gamma():
+    cheap_lgamma = numba.njit(lambda x: _simd.cheap_lgamma(x))
+    points = np.r_[np.geomspace(1e-30, 1e30, 601), np.linspace(0.01, 20, 2000)]
+    assert list(map(cheap_lgamma, points)) == pytest.approx(gammaln(points), rel=1e-12, abs=2e-11)
 
 
 @pytest.mark.parametrize("bits", [[], [0], [63], [1, 31, 32, 62], list(range(64))])

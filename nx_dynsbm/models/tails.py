@@ -17,12 +17,15 @@ weights can show. Weights that are `STEADY` cannot mislead, and are left as they
 
 HEAVY, STEEP = 0.8, 1.4
 """Where the weights must place the nodes, a link should count by its chance to lie inside a
-community, which rises steeply and then levels off. So weights are capped at the quantile `HEAVY`,
-and raised to a power at which they vary by `STEEP`: a third of the links then hold the evidence."""
+community, which rises and then levels off. So weights are capped at the quantile `HEAVY`. They are
+tried as they are, and at a power at which they vary by `STEEP`: a third then hold the evidence."""
 
 
 def tails(weights: Values, dense: bool, steady: float = STEADY) -> list[tuple[float, float]]:
-    """The cap and power for a first fit to these weights, then others that are worth a fit."""
+    """The cap and power for a first fit to these weights, then others that are worth a fit.
+
+    The last two have the low cap.
+    """
     sample = weights[evenly(len(weights))]
     sample.sort()
     cap = OUTLIER * float(max(sample[max(min(int(0.99 * len(sample)), len(sample) - 2), 0)], 1))

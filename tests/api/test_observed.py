@@ -86,6 +86,15 @@ def test_weights_place_the_nodes_that_links_leave_in_doubt(groups, size, seed, n
     assert ari(fit(heavier_inside(links, truth, 6, noise, seed), seed=seed), truth) >= 0.7
 
 
+def test_weights_show_small_groups_that_the_links_do_not():
+    scores = []
+    for seed, (groups, size) in enumerate([(10, 10), (8, 12), (4, 25), (12, 12), (6, 20), (9, 11)]):
+        rates = np.where(np.eye(groups), 3.5 / size, 5.5 / (size * (groups - 1)))
+        links, truth = block_matrix(rates, size, seed)
+        scores.append(ari(fit(heavier_inside(links, truth, 4, "counts", seed), seed=seed), truth))
+    assert np.mean(scores) >= 0.6
+
+
 def gravity(groups, size, degree, seed):
     """Flows that grow with the sizes of both ends, and five times over inside a group."""
     truth, rng = np.arange(groups).repeat(size), np.random.default_rng(seed)
@@ -157,6 +166,13 @@ def test_new_nodes_are_placed_by_their_flows(seed):
 def test_weights_at_random_show_no_groups(n, degree, seed, noise):
     links = heavier_inside(noise_layer(n, degree, seed), np.zeros(n), 2, noise, seed)
     assert len(fit(links, seed=seed)) == 1
+
+
+@pytest.mark.parametrize(("n", "degree", "seed"), [(100, 30, 0), (300, 20, 1), (1500, 8, 2)])
+def test_links_that_are_very_heavy_by_chance_make_no_groups(n, degree, seed):
+    rng = np.random.default_rng(seed)
+    links = reweighed(noise_layer(n, degree, seed), lambda u, _: np.ceil(rng.pareto(1.5, len(u))))
+    assert sum(len(part) > 2 for part in fit(links, seed=seed)) == 1
 
 
 @shapes

@@ -40,6 +40,13 @@ def test_the_highest_rate_is_merged_first(seed):
     assert not any(map(rate, combinations(groups, 2)))
 
 
+@pytest.mark.parametrize("power", [0.0, 0.5, 1.0])
+def test_a_layer_counts_by_its_weight_at_any_power(power):
+    stack = LayerStack.from_graphs([nx.Graph([(0, 1)]), nx.Graph([(1, 2)])])
+    choices = Choices(np.ones(2), np.array([1.8, 0.2]), np.zeros(2), weight_power=power)
+    assert find_links(stack, choices).weight == pytest.approx([1.8, 0.2])
+
+
 def test_each_community_of_a_draw_joins_the_group_that_holds_most_of_it():
     fine = np.arange(60) % 6
     labels, groups = noisy_labels(fine, 0.3), fine // 2
