@@ -187,8 +187,8 @@ class Chooser:
         best = next(filter(self._stands_out, better), trial)
         if best is trial and weak and self.observed.foes is not None:
             best = self._try_signs(trial)
-        if (best is trial or self._reshaped(best.choices)) and not self._crowded:
-            self.tails = []  # Fits of their own are a better test than `_choose_power` has.
+        if self._reshaped(best.choices):
+            self.tails = []  # A fit of its own is a better test than `_choose_power` has.
         return best
 
     def _stands_out(self, trial: Trial) -> bool:
@@ -236,13 +236,15 @@ class Chooser:
     def _choose_power(self, trial: Trial, choices: Choices) -> Choices:
         options = [choices._replace(weight_power=power) for power in POWERS]
         signals = held_out.signals(self.observed, trial.fit, options)
-        scores = [signal.score for signal in signals]
-        if not self._crowded:
-            return options[int(np.argmax(scores))] if max(scores) else choices
         # A damped power is no choice if it sorts the nodes by strength as much as by community.
-        for at in range(1, len(options)):
-            scores[at] *= signals[at].per_node > 2 * held_out.crowding(self.observed, options[at])
-        return options[int(np.argmax(scores))]
+        scores = {
+            at: signals[at].score
+            for at, option in enumerate(options)
+            if not (at and self._crowded)
+            or signals[at].per_node > 2 * held_out.crowding(self.observed, option)
+        }
+        best = max(scores, key=scores.__getitem__)
+        return options[best] if signals[best].per_node or self._crowded else choices
 
     def _weigh_foes(self, trial: Trial, choices: Choices) -> Choices:
         foes = self.observed.foes

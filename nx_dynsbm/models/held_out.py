@@ -16,9 +16,9 @@ from .choices import Choices
 from .dispersion import FLOOR, SAMPLE, dispersion, evenly
 from .observe import Observed, Ties, Values
 
-NATS_TO_PLACE = 4.0
-"""The mean evidence for a node at which its chance to be misplaced has fallen by a factor of e. It
-is above 1 because evidence is uneven among nodes."""
+NATS_TO_PLACE = 12.0
+"""The mean evidence for a node from which hardly any is misplaced. It is this high because evidence
+is uneven among nodes, and the more so under heavy weights."""
 
 
 class FirstFit(NamedTuple):
@@ -51,10 +51,12 @@ class Signal(NamedTuple):
     """Tempered by the dispersion."""
 
     @property
-    def score(self) -> float:
-        """What a fit to these weights would gain on a unit of new weight. Heavy links may be the
-        best guide, but the fewer of them carry the evidence, the more nodes are misplaced."""
-        return self.per_weight * -np.expm1(-self.per_node / NATS_TO_PLACE)
+    def score(self) -> tuple[float, float]:
+        """First enough evidence to place the nodes, and then the gain on a unit of new weight.
+
+        Heavy links may be the best guide, but the fewer carry the evidence, the less there is.
+        """
+        return min(self.per_node, NATS_TO_PLACE), self.per_weight
 
 
 def shrink(values: Values, variances: Values) -> Values:

@@ -122,9 +122,17 @@ class Observed:
         self.oriented = stack.directed or sides is not None
 
     def shuffled(self) -> Observed:
-        """The same links, with their positive weights dealt out at random."""
-        other, order = copy(self), np.random.default_rng(0).permutation(len(self.friends.sums))
+        """The same links, with their positive weights dealt out at random.
+
+        The two ways of a returned tie go together, since they often weigh alike.
+        """
+        other = copy(self)
         other.friends = ties = copy(self.friends)
+        keys = pack(np.minimum(ties.source, ties.target), np.maximum(ties.source, ties.target))
+        _, pair, ways = np.unique(keys, return_inverse=True, return_counts=True)
+        kind = (ways[pair] > 1) * (1 + (ties.source > ties.target))
+        place, order = np.random.default_rng(0).permutation(len(ways))[pair], np.empty_like(pair)
+        order[np.lexsort((pair, kind))] = np.lexsort((place, kind))
         ties.relative, ties.sums = ties.relative[order], ties.sums[order]
         return other
 

@@ -95,6 +95,17 @@ def test_weights_show_small_groups_that_the_links_do_not():
     assert np.mean(scores) >= 0.6
 
 
+@pytest.mark.parametrize(("groups", "size", "seed"), [(100, 10, 0), (60, 15, 1), (150, 8, 2)])
+def test_communities_do_not_break_up_along_the_heaviest_links(groups, size, seed):
+    rng = np.random.default_rng(seed)
+    rates = np.where(np.eye(groups), 5 / size, 5 / (size * (groups - 1)))
+    links, truth = block_matrix(rates, size, seed)
+    links = reweighed(
+        links, lambda u, v: np.ceil((1 + 3 * (truth[u] == truth[v])) * rng.pareto(1.5, len(u)))
+    )
+    assert ari(fit(links, seed=seed), truth) >= 0.7
+
+
 def gravity(groups, size, degree, seed):
     """Flows that grow with the sizes of both ends, and five times over inside a group."""
     truth, rng = np.arange(groups).repeat(size), np.random.default_rng(seed)
@@ -173,6 +184,19 @@ def test_links_that_are_very_heavy_by_chance_make_no_groups(n, degree, seed):
     rng = np.random.default_rng(seed)
     links = reweighed(noise_layer(n, degree, seed), lambda u, _: np.ceil(rng.pareto(1.5, len(u))))
     assert sum(len(part) > 2 for part in fit(links, seed=seed)) == 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nor_do_heavy_ties_that_are_returned(seed):
+    rng = np.random.default_rng(seed)
+    links = reweighed(noise_layer(600, 6, seed), lambda u, _: rng.lognormal(size=len(u)))
+    found = fit(nx.from_scipy_sparse_array(links).to_directed(), seed=seed)
+    assert sum(len(part) > 3 for part in found) == 1
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_nothing_but_negative_weights():
+    assert sum(map(len, fit(np.eye(40) - 1, seed=0))) == 40
 
 
 @shapes
