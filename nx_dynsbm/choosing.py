@@ -182,7 +182,8 @@ class Chooser:
             if 2 * self.edges[layer] >= LEAST_DEGREE * ties.n:
                 alone = 1.0 * (np.arange(len(self.edges)) == layer)
                 views.append(first._replace(layer_weights=alone))
-        better = [each for each in map(self._try, views) if each.signal > trial.signal]
+        bar = max(trial.signal, self.weak)
+        better = [each for each in map(self._try, views) if each.signal > bar]
         better.sort(key=lambda each: -each.signal)
         best = next(filter(self._stands_out, better), trial)
         if best is trial and weak and self.observed.foes is not None:
@@ -194,7 +195,9 @@ class Chooser:
     def _stands_out(self, trial: Trial) -> bool:
         """Whether a fit is more than luck. Chains of links that are heavy by chance pass for
         communities, but they do so too when the weights are shuffled."""
-        choices, gain = trial.choices, trial.pilot.gain - SIGNIFICANT
+        # The error of the evidence's estimate grows with the nodes.
+        least = max(SIGNIFICANT, WEAK / 2 * self.observed.friends.n)
+        choices, gain = trial.choices, trial.pilot.gain - least
         if gain > 0 and choices.weight_power and self._reshaped(choices):
             gain -= LUCKIER * self._try(choices, self.observed.shuffled()).pilot.gain
         return gain > 0

@@ -62,7 +62,7 @@ def test_the_result_is_the_same_and_each_chain_is_one_task(fit, executor):
 def test_the_draws_are_the_same(executor):
     here, there = (
         dynamic_sbm_communities(
-            faint_groups(), 2, draws=600, seed=1, executor=place
+            faint_groups(), 2, draws=2000, seed=1, executor=place
         ).posterior.draws
         for place in (None, executor)
     )
