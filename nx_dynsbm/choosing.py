@@ -28,9 +28,12 @@ WEAK, UNPLACED = 0.1, 2.0
 """Held-out nats a node. Under `WEAK` a fit shows next to nothing. Under `UNPLACED` it misplaces so
 many nodes that it can neither judge the weights nor stand for a fit to them."""
 
-SIGNIFICANT, LUCKIER = 8.0, 1.5
-"""A fit to another view of the data must gain `SIGNIFICANT` nats over one community, which noise
-does once in 3,000 tries. One shuffle of the weights can gain up to `LUCKIER` times another."""
+SIGNIFICANT, EVIDENCE_ERROR = 8.0, 0.05
+"""A fit to another view of the data must gain `SIGNIFICANT` nats over one community, and at least
+`EVIDENCE_ERROR` for each node, since the error of that estimate grows with the nodes."""
+
+LUCKIER = 1.5
+"""Random weights seldom gain much over this many times what a shuffle of them does."""
 
 SINGLE_LAYERS, LEAST_DEGREE = 32, 3
 """So many layers may be fitted alone. Below this mean degree, one shows next to nothing."""
@@ -195,8 +198,7 @@ class Chooser:
     def _stands_out(self, trial: Trial) -> bool:
         """Whether a fit is more than luck. Chains of links that are heavy by chance pass for
         communities, but they do so too when the weights are shuffled."""
-        # The error of the evidence's estimate grows with the nodes.
-        least = max(SIGNIFICANT, WEAK / 2 * self.observed.friends.n)
+        least = max(SIGNIFICANT, EVIDENCE_ERROR * self.observed.friends.n)
         choices, gain = trial.choices, trial.pilot.gain - least
         if gain > 0 and choices.weight_power and self._reshaped(choices):
             gain -= LUCKIER * self._try(choices, self.observed.shuffled()).pilot.gain

@@ -109,11 +109,11 @@ def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None
     rows = list(adjacency.values())
     owner = _owners(rows)
     data = np.fromiter(chain.from_iterable(map(dict.values, rows)), object, len(owner))
-    entries, bits = np.arange(len(data), dtype=np.int32), len(data).bit_length()
+    partner, bits = np.arange(len(data), dtype=np.int32), len(data).bit_length()
     # Sorting with the entry in the low bits is quicker than `argsort`. Addresses that the shift
     # makes equal fail the check below.
     keys = np.frombuffer(data.tobytes(), np.intp).astype(np.int64, copy=False) << bits
-    keys |= entries
+    keys |= partner
     keys.sort()
     order = keys.astype(np.int32) & (1 << bits) - 1
     keys >>= bits
@@ -123,6 +123,7 @@ def _paired(adjacency: dict) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None
     loops = sum(map(contains, rows, adjacency, strict=True)) if alone else 0
     if alone != loops or (same[1:] & same[:-1]).any():
         return None
-    entries[order.take(pairs)], entries[order[1:].take(pairs)] = order[1:].take(pairs), -1
-    first = (entries >= 0).nonzero()[0]
-    return owner.take(first), owner.take(entries.take(first)), data.take(first)
+    earlier, later = order.take(pairs), order.take(pairs + 1)
+    partner[earlier], partner[later] = later, -1
+    first = (partner >= 0).nonzero()[0]
+    return owner.take(first), owner.take(partner.take(first)), data.take(first)

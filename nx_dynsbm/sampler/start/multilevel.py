@@ -109,7 +109,7 @@ def multilevel(
     rng: np.random.Generator,
     pause: Callable[[], None],
 ) -> NDArray[np.uint32]:
-    """Improve a chain's labels, or build communities from single nodes, with no refinement.
+    """Improve a chain's labels. Without one, build up from single nodes and skip refinement.
 
     The share `slack` of the cost of describing the labels is waived, since entropy repays it.
     """
