@@ -6,8 +6,6 @@ reference counting, which would otherwise slow every call that takes a tuple of 
 Python calls a `kernel`, and kernels call a `step`, which may be `inlined`. Under plain `njit` each
 of those would be optimised and turned into machine code by itself, once for each mix of integer
 types, and then again within each of its callers. Here that happens only within the kernels.
-
-This module alone reaches into numba's compiler, and it changes nothing for other users of numba.
 """
 
 import pickle
@@ -24,7 +22,6 @@ import numpy as np
 from numba import types
 from numba.core import compiler, event, serialize
 from numba.core.caching import FunctionCache, NullCache
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
@@ -33,6 +30,7 @@ from numba.extending import intrinsic, lower_builtin
 
 from ._cache import Store, source_digest
 from ._collector import collector_paused
+from ._compiler import Compiler
 from ._terminal import is_watched
 lazy from ._interpreted import allow_infinities, interpreted
 
@@ -58,7 +56,7 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile, on first use, a function that Python calls. It releases the GIL."""
     if _SETTINGS.DISABLE_JIT:
         return cast(F, interpreted(function))
-    return cast(F, _Kernel(function, {}, _OPTIONS | {"nogil": True}))
+    return cast(F, _Kernel(function, {}, _OPTIONS | {"nogil": True}, Compiler))
 
 
 def step[F: Callable[..., Any]](function: F, forceinline: bool = False, small: bool = False) -> F:
@@ -73,10 +71,10 @@ def step[F: Callable[..., Any]](function: F, forceinline: bool = False, small: b
         flags = cpu_target.options.parse_as_flags(compiler.Flags(), options)
         flags.no_compile, flags.forceinline = True, forceinline
         contexts = cpu_target.typing_context, cpu_target.target_context
-        library = _Fragment(cpu_target.target_context.codegen(), function.__qualname__)
-        compiled = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+        compiled = Compiler(*contexts, None, arguments, None, flags, {}).compile_extra(function)
         if small:
-            library.get_function(compiled.fndesc.mangled_name).add_function_attribute("optsize")
+            code = compiled.library.get_function(compiled.fndesc.mangled_name)
+            code.add_function_attribute("optsize")
 
         @lower_builtin(function, *arguments)
         def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -190,19 +188,6 @@ class _Brake(event.Listener):
 
     def on_end(self, _: event.Event) -> None:
         pass
-
-
-class _Fragment(JITCodeLibrary):
-    """Code that is only ever linked into a kernel.
-
-    Should numba rename these two methods, it would do their work again: slower, but as correct.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
 
 
 def _widest(kind: Any) -> Any:
