@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special
+from scipy import special
+lazy from scipy.optimize import linear_sum_assignment
 
 from ...models.prior import MAX_COMMUNITIES, given_k, relax
 from ..chain import Chain, Context
@@ -94,7 +95,7 @@ class Search:
         known = np.flatnonzero(fixed >= 0)
         overlap = np.zeros((fixed.max() + 1, max(labels.max(), fixed.max()) + 1))
         np.add.at(overlap, (fixed[known], labels[known]), 1)
-        labels[known] = optimize.linear_sum_assignment(-overlap)[1][fixed[known]]
+        labels[known] = linear_sum_assignment(-overlap)[1][fixed[known]]
         return compact(labels)
 
     def improve(
