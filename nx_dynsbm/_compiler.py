@@ -11,7 +11,6 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.cpython.builtins import do_minmax
 from numba.extending import intrinsic
 
-
 # These serve `with`, nested functions, `literally` and `inline="always"`, which no kernel uses.
 _UNUSED_PASSES = (
     untyped_passes.WithLifting,

@@ -187,7 +187,7 @@ class Chooser:
                 views.append(first._replace(layer_weights=alone))
         bar = max(trial.signal, self.weak)
         better = [each for each in map(self._try, views) if each.signal > bar]
-        better.sort(key=lambda each: -each.signal)
+        better.sort(key=lambda each: -each.pilot.gain)
         best = next(filter(self._stands_out, better), trial)
         if best is trial and weak and self.observed.foes is not None:
             best = self._try_signs(trial)
@@ -276,7 +276,9 @@ class Chooser:
         )
         same_signs = choices.negative_weights.any() == trial.choices.negative_weights.any()
         shift = np.abs(new - old) @ self.edges
-        return bool(same_signs and shift <= 0.25 * new @ self.edges)
+        # The starts would begin at a fit that has one mode, and not search again.
+        searched = choices.weight_power == trial.choices.weight_power or not trial.pilot.one_mode
+        return bool(same_signs and searched and shift <= 0.25 * new @ self.edges)
 
     def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
         """How much wider the noise's spectrum is than independent pairs', and the dispersion."""

@@ -55,6 +55,8 @@ class Network(NamedTuple):
     foe_factor: NDArray[np.uint32] = np.zeros(0, np.uint32)
     """The one factor of each node."""
     foe_exposure: NDArray[np.float64] = np.zeros(0)
+    sides: NDArray[np.bool_] = np.zeros(0, np.bool_)
+    """Each node's side in a bipartite network. Otherwise it is empty."""
 
     @property
     def size(self) -> int:

@@ -153,6 +153,8 @@ class Observed:
             sums = [links.sum(axis=axis) for axis in (1, 0)[: 1 + self.oriented]]
             exposure = pooled_exposure(np.column_stack(sums) / np.sqrt(sums[0].sum() or 1))
         network = build_network(links, exposure, self.oriented)
+        if self.sides is not None:
+            network = network._replace(sides=self.sides)
         if self.foes is None:
             return network
         foes = self.foes.matrix(self.foes.by_pair(choices, choices.negative_weights), True)

@@ -31,6 +31,14 @@ PASSES = 2
 PRICE = 2.0
 """The nats that a community's rate takes to describe, roughly."""
 
+REPAID = 0.5
+"""The share of the labels' cost that their entropy repays is about this times the mixing. Unless it
+is waived, one community snowballs while the others are too small to hold their members."""
+
+type Terms = tuple[float, float, float, float]
+"""The rate between communities, the overall rate, the log of their ratio, and the share of the
+labels' cost that counts."""
+
 # The columns of a table of groups or blocks. The exposure's factors follow.
 LINKS, EXPOSURE, SIZE, VALUE, FACTORS = range(5)
 
@@ -105,15 +113,11 @@ def multilevel(
     network: Network,
     level: Level,
     chain: Chain | None,
-    slack: float,
     rng: np.random.Generator,
     pause: Callable[[], None],
 ) -> NDArray[np.uint32]:
-    """Improve a chain's labels. Without one, build up from single nodes and skip refinement.
-
-    The share `slack` of the cost of describing the labels is waived, since entropy repays it.
-    """
-    n, level = len(level.groups), level._replace(log_factorials=(1 - slack) * level.log_factorials)
+    """Improve a chain's labels. Without one, build up from single nodes and skip refinement."""
+    n = len(level.groups)
     links, pairs = network.strength.sum() / 2, network.pairs / 2
     scratch = _Scratch(
         np.zeros(n),
@@ -222,7 +226,7 @@ def _visit(
     if not first:
         _begin_visit(ascent.blocks[:count], scratch)
     between, overall = scratch.rates[0], scratch.rates[1]
-    rates = between, overall, math.log(overall / between)
+    rates = between, overall, math.log(overall / between), 1.0 - REPAID * between / overall
     blocks = (coarse.groups if refining else ascent.blocks)[:count]
     for b in range(count * (not first)):
         blocks[b, VALUE] = _value(
@@ -241,7 +245,7 @@ def _take_turns(
     refining: bool,
     first: int,
     last: int,
-    rates: tuple[float, float, float],
+    rates: Terms,
     scratch: _Scratch,
 ) -> None:
     """Move each stale group to the best block: one that it links to, or an empty one.
@@ -324,13 +328,13 @@ def _begin_visit(outer: NDArray[np.float64], scratch: _Scratch) -> None:
 
 
 @inlined
-def _value(
-    level: Level, links: float, exposure: float, size: float, rates: tuple[float, float, float]
-) -> float:
+def _value(level: Level, links: float, exposure: float, size: float, rates: Terms) -> float:
     """What a block adds to the log posterior, at the best rate that is not below the overall."""
-    between, overall, floor = rates
+    between, overall, floor, cost = rates
     value = (
-        level.log_factorials[np.uint64(np.int64(size))] - PRICE * (size > 0) + exposure * between
+        cost * level.log_factorials[np.uint64(np.int64(size))]
+        - PRICE * (size > 0)
+        + exposure * between
     )
     exposure = max(exposure, 1e-9 * links)
     if links <= max(exposure * overall, 0.0):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..chain import Context
 from ..workers import Monitor, Workers
-from .search import CRITICAL, FAINT, FREE, Pause, Search, Start
+from .search import CRITICAL, FAINT, FREE, TIE, Pause, Search, Start
 from .spectral import WIDEST, WIDTH, Embedding, embed
 
 Method = Callable[[Search, np.random.Generator, Pause], Start]
@@ -19,9 +19,6 @@ Above `HUGE`, that is checked before anything else."""
 MIXED = 0.7
 """From this mixing, greedy moves can freeze dense noise into fragments that are as sure as true
 communities, or leave most groups in one remainder."""
-
-TIE = 3.0
-"""Two estimates of one sure mode's evidence differ by up to about this many nats."""
 
 
 class Pilot:
@@ -41,14 +38,14 @@ class Pilot:
             others.append(partial(at_random))
         few = k is not None and k <= WIDEST
         self.rough = False
-        """Whether `best` was left unfinished, since no other method could have found it."""
+        """Whether `best` was left unfinished, since no other method could do better."""
         if k == 1 or not len(network.weights) or ((few or network.size > HUGE) and self._clear):
             self._try(self._from_spectrum, *others)
         elif few:
             self._try(self._from_spectrum, from_single_nodes, *others)
         else:
             self._try(from_single_nodes, *others)
-            self.rough = _many_and_sure(self.best)
+            self.rough = self._many_and_real(self.best)
         if not (few or self.rough or self._from_spectrum in self._found):
             if self._clear:
                 del self._found[from_single_nodes]  # It was left unfinished.
@@ -64,8 +61,7 @@ class Pilot:
     @property
     def gain(self) -> float:
         """The evidence for `best` over one community, in nats."""
-        rng, labels = np.random.default_rng(0), np.zeros(self._search.n, np.uint32)
-        return self.best.evidence - self._search.improve(labels, rng, Monitor().pause, ()).evidence
+        return self.best.evidence - self._search.undivided
 
     def _try(self, *methods: Method) -> None:
         starts = self._workers.run(self._attempt, list(methods))
@@ -95,7 +91,18 @@ class Pilot:
         return start if sure and start.evidence > recounted.evidence else recounted
 
     def _needs_no_polish(self, start: Start) -> bool:
-        return (self._search.k or WIDEST + 1) > WIDEST and (_many_and_sure(start) or self._clear)
+        many = (self._search.k or WIDEST + 1) > WIDEST
+        return many and (self._many_and_real(start) or self._clear)
+
+    def _many_and_real(self, start: Start) -> bool:
+        """Whether eigenvectors could not divide so many communities, nor noise feign them.
+
+        If they are fragments, the search will join them.
+        """
+        if start.count <= WIDTH / 2 or start.mixing >= MIXED:
+            return False
+        sure = start.slack < CRITICAL * min(start.count / WIDEST, 1)
+        return sure or (start.count > WIDEST and start.evidence > self._search.undivided)
 
     def _spectrum_may_win(self) -> bool:
         """Where there seem to be many communities, they may be fragments of fewer and fainter ones.
@@ -137,12 +144,6 @@ class Pilot:
         count = self._rank or max(self._spectrum.faint * (1 + self._matrix), search.k or 2)
         regroup = (False,) if self._clear and search.k else (False, True)
         return search.improve(self._spectrum.guess(count, rng), rng, pause, regroup, patient=True)
-
-
-def _many_and_sure(start: Start) -> bool:
-    """Whether eigenvectors could not divide so many communities, and noise could not feign them."""
-    many = start.count > WIDTH / 2 and start.mixing < MIXED
-    return many and start.slack < CRITICAL * min(start.count / WIDEST, 1)
 
 
 def from_single_nodes(

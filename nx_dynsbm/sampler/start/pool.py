@@ -8,12 +8,13 @@ from ..chain import Context
 from ..state import Labels
 from ..workers import Monitor, Workers
 from .pilot import Method, Pilot, at_random
-from .search import Pause, Search, Start
+from .search import CRITICAL, Pause, Search, Start
 
 Init = Literal["auto", "random"] | Labels
 
 RUNS = 3
-"""Starts for each chain. Six in all hold the mean confidence within a few points of its limit."""
+"""Starts for each chain. Six in all hold the mean confidence within a few points of its limit.
+Faint communities need one fewer, since each run then holds much of the doubt by itself."""
 
 DISPUTED = 0.01, 0.05
 """Three searches are enough if they differ on the first share of the nodes, and four if on the
@@ -26,6 +27,9 @@ TRAILING, SPREAD, REGIONS = 10.0, 10.0, 30
 """A start has failed if it trails the best by `TRAILING` nats, plus `SPREAD` times the root of the
 number of nodes on which they differ. The modes of real networks scatter by up to half of that,
 as they differ in many places at once. With under `REGIONS` communities they scatter less."""
+
+LEAST_LOSS = 0.25
+"""It must also lose this many nats for each such node, which a round fewer does not."""
 
 
 def find_starts(
@@ -71,8 +75,8 @@ def find_starts(
     if not starts and (pilot.one_mode or (context.brief and not pilot.rough)):
         starts = [pilot.best]
     if not starts:
-        batch = chains
-        while len(starts) < len(seeds):
+        batch, rngs = chains, rngs[: (RUNS - (pilot.best.slack > CRITICAL)) * chains]
+        while len(starts) < len(rngs):
             starts += workers.run(
                 attempt, [(pilot.method, rng) for rng in rngs[len(starts) :][:batch]]
             )
@@ -93,9 +97,9 @@ def find_starts(
 
 def trails(start: Start, best: Start) -> bool:
     """Whether a start is a failure of the search, rather than another mode."""
-    gap = best.evidence - start.evidence - TRAILING
-    spread = SPREAD * min(best.count / REGIONS, 1)
-    return gap > 0 and bool(gap > spread * np.sqrt(_disputed(start.labels, best.labels)))
+    gap = (best.evidence - start.evidence - TRAILING) / min(best.count / REGIONS, 1)
+    disputed = _disputed(start.labels, best.labels) if gap > 0 else 0
+    return bool(gap > max(SPREAD * np.sqrt(disputed), LEAST_LOSS * disputed))
 
 
 def same_mode(one: Start, other: Start, share: float = DISPUTED[0]) -> bool:

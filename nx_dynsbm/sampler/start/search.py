@@ -28,6 +28,13 @@ SWEEPS, PATIENCE, PATIENT_WORK = 5, 40, 20_000_000
 """Sweeps after each change, by when the nodes that it disturbed have settled. A patient search adds
 `PATIENCE` times their `slowness`, as far as that many links of work allow."""
 
+TIE = 3.0
+"""Two estimates of one sure mode's evidence differ by up to about this many nats."""
+
+PROGRESS = 0.1
+"""A round makes progress if it adds this share to what the partition gains over one community. The
+rounds after the first that does not would add about as much again between them."""
+
 GROWTH = 1.4
 """Each step up in K is this large, so that its gain shows above the noise."""
 
@@ -36,8 +43,8 @@ ALLOWANCE = 10.0
 community, and a loss of about twice this many nats in a false one, among 1,000 nodes or more."""
 
 SLACK = 0.2
-"""The most of the labels' cost that greedy moves count as repaid by entropy. With none, they fuse
-faint communities; with much more, they leave fragments that no sweep joins."""
+"""A merge is taken to save at least this share of the labels' cost, however free they are. Greedy
+moves on paths count at most this share as repaid by entropy, or they would leave fragments."""
 
 
 class Start(NamedTuple):
@@ -78,9 +85,17 @@ class Search:
     def level(self) -> Level:
         return first_level(self.network)
 
+    @cached_property
+    def undivided(self) -> float:
+        """The evidence for one community."""
+        context, labels = self.context._replace(fixed=None), np.zeros(self.n, np.uint16)
+        chain = Chain(context, labels, np.random.default_rng(0), lambda: None)
+        chain.schedule.frequency[:] = 0
+        return _evidence(chain, SWEEPS)[0]
+
     def build(self, rng: np.random.Generator, pause: Pause) -> Labels:
         """A guess from single nodes up."""
-        return multilevel(self.network, self.level, None, SLACK, rng, pause)
+        return multilevel(self.network, self.level, None, rng, pause)
 
     def random_labels(self, rng: np.random.Generator) -> Labels:
         """K communities at random, or ten if K is inferred."""
@@ -110,29 +125,40 @@ class Search:
         """The best end of some rounds. Each sweeps, may `regroup`, and merges what is better one.
 
         Regrouping is greedy and can undo faint communities, so by default one round goes without.
-        There are no rounds if the swept guess is good `enough`.
+        The last round repeats for as long as it makes progress, unless a start is good `enough`.
         """
-        chain, starts = Chain(self.context, self.admit(labels), rng, pause), []
-        start = self._settle(chain, patient)
-        for greedy in () if enough and enough(start) else regroup:
-            if greedy and (self.network.signed or self.context.prior["matrix"][0]):
-                # The multilevel moves do not see these parts of a model. A single offer often
-                # misses a clear split.
-                for _ in range(2):
-                    resize.split(chain)
-            elif greedy:
-                slack = min(start.slack, SLACK)
-                found = multilevel(self.network, self.level, chain, slack, rng, pause)
-                chain.assign(self.admit(found))
-            start = self._settle(chain, patient) if greedy else start
-            count, slack = chain.occupied, start.slack
-            if self.k:
-                resize.resize(chain, slack, self.k)
-            else:
-                resize.merge(chain, slack)
-            start = start if chain.occupied == count else self._settle(chain, patient, bool(self.k))
-            starts.append(start)
-        return max(starts, key=lambda each: each.evidence, default=start)
+        chain, ends = Chain(self.context, self.admit(labels), rng, pause), []
+        start, rounds = self._settle(chain, patient), list(regroup)
+        while rounds and not (enough and enough(start)):
+            greedy, before = rounds.pop(0), start
+            ends.append(start := self._round(chain, start, greedy, patient))
+            if not rounds and self._progressed(before, start):
+                rounds.append(greedy)
+        return max(ends, key=lambda each: each.evidence, default=start)
+
+    def _round(self, chain: Chain, start: Start, greedy: bool, patient: bool) -> Start:
+        if greedy and (self.network.signed or self.context.prior["matrix"][0]):
+            # The multilevel moves do not see these parts of a model. A single offer often misses a
+            # clear split.
+            for _ in range(2):
+                resize.split(chain)
+        elif greedy:
+            found = multilevel(self.network, self.level, chain, chain.rng, chain.pause)
+            chain.assign(self.admit(found))
+        start = self._settle(chain, patient) if greedy else start
+        count = chain.occupied
+        if self.k:
+            resize.resize(chain, start.slack, self.k)
+        else:
+            resize.merge(chain, start.slack)
+        return start if chain.occupied == count else self._settle(chain, patient, bool(self.k))
+
+    def _progressed(self, before: Start, after: Start) -> bool:
+        noise = TIE + math.sqrt(np.log1p(after.rivals).sum())
+        gain = after.evidence - before.evidence - noise
+        return (
+            gain > 0 and after.count > 1 and gain > PROGRESS * abs(after.evidence - self.undivided)
+        )
 
     def recount(
         self,

@@ -88,6 +88,8 @@ def leading_spectrum(
     current, previous = _aligned_zeros(panels, n), _aligned_zeros(panels, n)
     signs = np.frombuffer(np.random.default_rng(0).bytes(current.size), np.int8)
     np.multiply(signs.reshape(current.shape), np.float32(1 / (74 * n**0.5)), out=current)
+    # Each eigenvalue of a bipartite graph has a negative twin. Vectors on one side stand for both.
+    current[:, np.flatnonzero(network.sides)] = 0
     # Single precision holds the weaker vectors only until the strongest has outgrown them by about
     # MAX_GROWTH. No eigenvalue is above the largest row sum; later rounds go by the growth seen.
     rate, done, outgrown = np.arccosh(max(row_sums(network.indptr, entries).max() / 2, 1.1)), 0, 1.0
@@ -102,9 +104,11 @@ def leading_spectrum(
         outgrown *= max(growth[-wanted], 1) if wanted and done > steps else 1
         rate = max(np.log(growth[-1]) / steps, 0.1) if growth[-1] > 10 and done > steps else rate
     if not signed:
-        # The filter cannot tell the two ends of the bulk apart. Adding 2 removes the lower one.
-        previous[:] = current
-        reflect(current, previous, entries, reaction - 3)
+        # The filter cannot tell the two ends of the bulk apart. At the lower one the signs
+        # alternate, so the sum of three steps in the ratio 1 : 2 : 1 removes it.
+        reflect(current, previous, entries, reaction - 1)
+        current *= 2
+        previous += current
         current, previous = previous, current
     previous[:] = current
     reflect(current, previous, coupling, diagonal)

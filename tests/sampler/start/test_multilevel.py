@@ -36,7 +36,7 @@ def test_pauses_change_nothing(seed, regroup, monkeypatch):
 
     def climb():
         pauses, rng, start = [], np.random.default_rng(seed), chain if regroup else None
-        parts = search.network, search.level, start, 0.1, rng
+        parts = search.network, search.level, start, rng
         return multilevel.multilevel(*parts, lambda: pauses.append(1)).tolist(), len(pauses)
 
     at_once, few = climb()
