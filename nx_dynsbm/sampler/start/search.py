@@ -190,7 +190,8 @@ class Search:
                 start = trial
             elif trial.count < start.count:
                 trial, step = start, step // 2
-        return start
+        # A merge leaves together what the guess had joined by mistake. Regrouping parts it.
+        return max(start, self.improve(start.labels, rng, pause, (True, True), True), key=_merit)
 
     def _settle(self, chain: Chain, patient: bool, afresh: bool = True) -> Start:
         chain.suit_prior()
