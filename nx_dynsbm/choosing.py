@@ -187,10 +187,15 @@ class Chooser:
                 views.append(first._replace(layer_weights=alone))
         bar = max(trial.signal, self.weak)
         better = [each for each in map(self._try, views) if each.signal > bar]
-        better.sort(key=lambda each: -each.pilot.gain)
+        # Either measure alone is too noisy to rank faint fits, and a heavy tail inflates the gain.
+        better.sort(key=lambda each: -each.signal * each.pilot.gain)
         best = next(filter(self._stands_out, better), trial)
         if best is trial and weak and self.observed.foes is not None:
             best = self._try_signs(trial)
+        if best is trial and weak and first.weight_power and first.relative_weights and self.tails:
+            # The weights' tail would pass for communities. Without it they cannot.
+            cap, power = self.tails[-2]
+            best = self._try(first._replace(weight_cap=cap, weight_power=power))
         if self._reshaped(best.choices):
             self.tails = []  # A fit of its own is a better test than `_choose_power` has.
         return best

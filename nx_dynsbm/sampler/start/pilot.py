@@ -31,6 +31,8 @@ class Pilot:
         # Cohorts have eigenvectors too, so under turnover K does not say how many are needed.
         self._rank = k if network.n_factors <= 4 else None
         self._found: dict[Method, Start] = {}
+        self._count = 0
+        """The communities for a guess from the spectrum, once they have been counted."""
 
         others = [partial(at_random, known=True)] * (context.fixed is not None)
         if self._matrix and network.directed:
@@ -54,6 +56,7 @@ class Pilot:
             if self._clear or self._spectrum_may_win():
                 self._try(self._from_spectrum)
         self._trust_the_spectrum()
+        self._count = self.best.count
         faint = not k and self.best.slack > FAINT and self.best.count <= WIDEST
         self.one_mode = self.method == self._from_spectrum and (faint or self._clear)
         """Whether all runs may begin at `best`: it has no rival, or is so faint that runs mix."""
@@ -141,7 +144,8 @@ class Pilot:
     def _from_spectrum(self, search: Search, rng: np.random.Generator, pause: Pause) -> Start:
         if self._spectrum is None:
             return from_one_community(search, rng, pause)
-        count = self._rank or max(self._spectrum.faint * (1 + self._matrix), search.k or 2)
+        shown = self._spectrum.faint * (1 + self._matrix)
+        count = self._rank or max(shown, self._count, search.k or 2)
         regroup = (False,) if self._clear and search.k else (False, True)
         return search.improve(self._spectrum.guess(count, rng), rng, pause, regroup, patient=True)
 
