@@ -32,8 +32,9 @@ SIGNIFICANT, EVIDENCE_ERROR = 8.0, 0.05
 """A fit to another view of the data must gain `SIGNIFICANT` nats over one community, and at least
 `EVIDENCE_ERROR` for each node, since the error of that estimate grows with the nodes."""
 
-LUCKIER = 1.5
-"""Random weights seldom gain much over this many times what a shuffle of them does."""
+LUCKIER, SHUFFLES = 1.5, 2
+"""Random weights seldom gain much over `LUCKIER` times what the best of `SHUFFLES` does. The search
+misses a shuffle's luck too often for one to do."""
 
 SINGLE_LAYERS, LEAST_DEGREE = 32, 3
 """So many layers may be fitted alone. Below this mean degree, one shows next to nothing."""
@@ -124,6 +125,8 @@ class Chooser:
         network, pilot = network.tempered(dispersion), trial.pilot
         if width > 1.05:
             pilot = Pilot(self.context_of(network), self.workers)
+        elif choices.weight_power != trial.choices.weight_power:
+            pilot.carry_over(self.context_of(network))
         negative = choices.negative_weights / width**2
         return (
             choices._replace(dispersion=dispersion, negative_weights=negative),
@@ -192,7 +195,13 @@ class Chooser:
         best = next(filter(self._stands_out, better), trial)
         if best is trial and weak and self.observed.foes is not None:
             best = self._try_signs(trial)
-        if best is trial and weak and first.weight_power and first.relative_weights and self.tails:
+        tailed = first.weight_power and first.relative_weights and self.tails
+        if (
+            best is trial
+            and tailed
+            and (weak or trial.pilot.gain < 0)
+            and not self._stands_out(trial)
+        ):
             # The weights' tail would pass for communities. Without it they cannot.
             cap, power = self.tails[-2]
             best = self._try(first._replace(weight_cap=cap, weight_power=power))
@@ -205,9 +214,12 @@ class Chooser:
         communities, but they do so too when the weights are shuffled."""
         least = max(SIGNIFICANT, EVIDENCE_ERROR * self.observed.friends.n)
         choices, gain = trial.choices, trial.pilot.gain - least
-        if gain > 0 and choices.weight_power and self._reshaped(choices):
-            gain -= LUCKIER * self._try(choices, self.observed.shuffled()).pilot.gain
-        return gain > 0
+        shuffles = map(
+            self.observed.shuffled, range(SHUFFLES * bool(choices.weight_power and self.tails))
+        )
+        return gain > 0 and all(
+            gain > LUCKIER * self._try(choices, each).pilot.gain for each in shuffles
+        )
 
     def _reshaped(self, choices: Choices) -> bool:
         first = self.first
@@ -281,9 +293,7 @@ class Chooser:
         )
         same_signs = choices.negative_weights.any() == trial.choices.negative_weights.any()
         shift = np.abs(new - old) @ self.edges
-        # The starts would begin at a fit that has one mode, and not search again.
-        searched = choices.weight_power == trial.choices.weight_power or not trial.pilot.one_mode
-        return bool(same_signs and searched and shift <= 0.25 * new @ self.edges)
+        return bool(same_signs and shift <= 0.25 * new @ self.edges)
 
     def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
         """How much wider the noise's spectrum is than independent pairs', and the dispersion."""

@@ -178,7 +178,9 @@ def signals(observed: Observed, fit: FirstFit, options: list[Choices]) -> list[S
         )
         gain = special.rel_entr([inside, max(1 - inside, 0)], [expected, 1 - expected]).sum()
         volume = held.mean() * len(values)
-        found.append(Signal(gain, gain * volume / dispersion(weights, null * rates, null) / ties.n))
+        # Links alone have next to no dispersion in a complete graph, and yet they show nothing.
+        scatter = max(dispersion(weights, null * rates, null), FLOOR * (not choices.weight_power))
+        found.append(Signal(gain, gain * volume / scatter / ties.n))
     return found
 
 

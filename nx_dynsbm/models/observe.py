@@ -121,7 +121,7 @@ class Observed:
         not positive is negative."""
         self.oriented = stack.directed or sides is not None
 
-    def shuffled(self) -> Observed:
+    def shuffled(self, seed: int) -> Observed:
         """The same links, with their positive weights dealt out at random.
 
         The two ways of a returned tie go together, since they often weigh alike.
@@ -131,7 +131,7 @@ class Observed:
         keys = pack(np.minimum(ties.source, ties.target), np.maximum(ties.source, ties.target))
         _, pair, ways = np.unique(keys, return_inverse=True, return_counts=True)
         kind = (ways[pair] > 1) * (1 + (ties.source > ties.target))
-        place, order = np.random.default_rng(0).permutation(len(ways))[pair], np.empty_like(pair)
+        place, order = np.random.default_rng(seed).permutation(len(ways))[pair], np.empty_like(pair)
         order[np.lexsort((pair, kind))] = np.lexsort((place, kind))
         ties.relative, ties.sums = ties.relative[order], ties.sums[order]
         return other

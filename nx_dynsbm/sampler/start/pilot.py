@@ -66,6 +66,12 @@ class Pilot:
         """The evidence for `best` over one community, in nats."""
         return self.best.evidence - self._search.undivided
 
+    def carry_over(self, context: Context) -> None:
+        """Search on from the one mode in other weights of the same links, which may show more."""
+        if self.one_mode:
+            rng, pause = np.random.default_rng(0), Monitor().pause
+            self.best = Search(context).improve(self.best.labels, rng, pause, patient=True)
+
     def _try(self, *methods: Method) -> None:
         starts = self._workers.run(self._attempt, list(methods))
         self._found.update(zip(methods, starts, strict=True))
