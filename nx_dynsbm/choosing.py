@@ -196,14 +196,9 @@ class Chooser:
         if best is trial and weak and self.observed.foes is not None:
             best = self._try_signs(trial)
         tailed = first.weight_power and first.relative_weights and self.tails
-        if (
-            best is trial
-            and tailed
-            and (weak or trial.pilot.gain < 0)
-            and not self._stands_out(trial)
-        ):
-            # The weights' tail would pass for communities. Without it they cannot.
-            cap, power = self.tails[-2]
+        doubtful = best is trial and (weak or trial.pilot.gain < 0)
+        if tailed and doubtful and not self._stands_out(trial):
+            cap, power = self.tails[-2]  # Under the low cap, no tail can pass for communities.
             best = self._try(first._replace(weight_cap=cap, weight_power=power))
         if self._reshaped(best.choices):
             self.tails = []  # A fit of its own is a better test than `_choose_power` has.
@@ -214,12 +209,9 @@ class Chooser:
         communities, but they do so too when the weights are shuffled."""
         least = max(SIGNIFICANT, EVIDENCE_ERROR * self.observed.friends.n)
         choices, gain = trial.choices, trial.pilot.gain - least
-        shuffles = map(
-            self.observed.shuffled, range(SHUFFLES * bool(choices.weight_power and self.tails))
-        )
-        return gain > 0 and all(
-            gain > LUCKIER * self._try(choices, each).pilot.gain for each in shuffles
-        )
+        seeds = range(SHUFFLES if gain > 0 and choices.weight_power and self.tails else 0)
+        shuffled = (self._try(choices, self.observed.shuffled(seed)) for seed in seeds)
+        return gain > 0 and all(gain > LUCKIER * each.pilot.gain for each in shuffled)
 
     def _reshaped(self, choices: Choices) -> bool:
         first = self.first

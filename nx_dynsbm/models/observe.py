@@ -46,6 +46,8 @@ class Ties:
         self.possible = self.n**2 / (1 if stack.directed else 2)
         self._mix: tuple[NDArray, NDArray] = np.empty(0), np.empty(0)
         """The last layer weights asked for, and each pair's mean of them."""
+        self.dealt: slice | NDArray[np.intp] = slice(None)
+        """After a shuffle, the pair whose weight each one holds."""
 
     @cached_property
     def pair_of_edge(self) -> NDArray[np.intp]:
@@ -91,7 +93,7 @@ class Ties:
             weighed = np.bincount(self.pair_of_edge, weights * layer_weights[self.layer])
             mix = weighed / np.bincount(self.pair_of_edge, weights)
             self._mix = layer_weights.copy(), mix.astype(np.float32)
-        return self.damped(choices) * self._mix[1]
+        return self.damped(choices) * self._mix[1][self.dealt]
 
     def matrix(self, values: Values, symmetric: bool) -> sparse.csr_array:
         """The pairs' values as an adjacency matrix."""
@@ -124,7 +126,7 @@ class Observed:
     def shuffled(self, seed: int) -> Observed:
         """The same links, with their positive weights dealt out at random.
 
-        The two ways of a returned tie go together, since they often weigh alike.
+        A pair's layers go together, and so do the two ways of a returned tie.
         """
         other = copy(self)
         other.friends = ties = copy(self.friends)
@@ -133,7 +135,7 @@ class Observed:
         kind = (ways[pair] > 1) * (1 + (ties.source > ties.target))
         place, order = np.random.default_rng(seed).permutation(len(ways))[pair], np.empty_like(pair)
         order[np.lexsort((pair, kind))] = np.lexsort((place, kind))
-        ties.relative, ties.sums = ties.relative[order], ties.sums[order]
+        ties.relative, ties.sums, ties.dealt = ties.relative[order], ties.sums[order], order
         return other
 
     def network(self, choices: Choices) -> Network:

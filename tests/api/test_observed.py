@@ -186,6 +186,24 @@ def test_links_that_are_very_heavy_by_chance_make_no_groups(n, degree, seed):
     assert sum(len(part) > 2 for part in fit(links, seed=seed)) == 1
 
 
+@pytest.mark.parametrize("layers", [1, 4])
+@pytest.mark.parametrize(("n", "density"), [(80, 1), (150, 0.4), (250, 0.6)])
+def test_nor_do_they_in_a_dense_network(n, density, layers):
+    """Seldom, at least: such noise now and then beats its shuffles."""
+    several = 0
+    for rng in map(np.random.default_rng, range(4)):
+        weights = np.ceil(rng.pareto(1.5, (layers, n, n))) * (rng.random((layers, n, n)) < density)
+        several += len(fit([each + each.T for each in np.triu(weights, 1)], seed=0)) > 1
+    assert several <= 1
+
+
+@pytest.mark.parametrize(("n", "seed"), [(400, 0), (400, 1), (500, 2), (600, 3)])
+def test_a_complete_graph_keeps_its_weights(n, seed):
+    rng, truth = np.random.default_rng(seed), np.arange(n) % 3
+    upper = np.triu(rng.lognormal(0, 1.2, (n, n)) * (1 + 0.5 * (truth[:, None] == truth)), 1)
+    assert ari(fit(upper + upper.T, seed=seed), truth) > 0.9
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_nor_do_heavy_ties_that_are_returned(seed):
     rng = np.random.default_rng(seed)

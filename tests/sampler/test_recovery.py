@@ -224,6 +224,32 @@ def test_many_faint_groups_in_a_dense_network(n, groups, degree, mixing):
     assert fmean(scores) > 0.9
 
 
+@may_warn
+@pytest.mark.parametrize(("n", "seed"), [(30_000, 0), (40_000, 1), (60_000, 2)])
+def test_a_large_sparse_network_is_searched_out_and_its_doubt_is_honest(n, seed):
+    """One round of the search scores 0.27 on these."""
+    data = workloads.load("sparse-100k", seed, n=n, K=n // 166)
+    found = fit(data.matrices, seed=seed, draws=60)
+    assert data.score(found) > 0.38
+    accuracy = 1 - classification_error(dict(enumerate(data.truth.tolist())), found)
+    assert fmean(found.confidence.values()) < accuracy + 0.12
+
+
+@may_warn
+@pytest.mark.parametrize(("n", "groups", "seed"), [(3000, 120, 0), (3000, 60, 1), (4000, 100, 2)])
+def test_many_groups_of_unlike_sizes_in_two_modes(n, groups, seed):
+    """Half of the eigenvalues of a bipartite graph mirror the others, and show nothing new."""
+    rng = np.random.default_rng(seed)
+    truth = np.sort(rng.choice(groups, n // 2, p=rng.dirichlet(np.ones(groups))))
+    u, v = rng.integers(n // 2, size=(2, 40 * n))
+    first, last = (truth.searchsorted(truth[u], side) for side in ("left", "right"))
+    inside = rng.random(len(u)) > 0.7
+    v = np.where(inside, rng.integers(first, last), v) + n // 2
+    links = sparse.csr_array((rng.lognormal(1.4 * inside, 0.7), (u, v)), shape=(n, n))
+    found = fit(links + links.T, draws=40)
+    assert adjusted_rand_index(dict(enumerate(np.tile(truth, 2).tolist())), found) > 0.9
+
+
 @pytest.mark.xfail(reason="this near the threshold, the evidence counts only to within a few")
 @pytest.mark.parametrize("turnover", [False, True])
 def test_many_faint_groups_are_counted(turnover):
