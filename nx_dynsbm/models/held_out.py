@@ -80,7 +80,7 @@ def shrink(values: Values, variances: Values) -> Values:
 def layer_units(stack: LayerStack) -> Values:
     """The typical size of a weight in each layer, relative to the others'."""
     layer, _, _, weights = stack.edges()
-    if weights is None or len(stack) == 1:
+    if weights is None or not len(weights) or len(stack) == 1:
         return np.ones(len(stack))
     logs, counts = np.log(np.abs(weights)), np.bincount(layer, minlength=len(stack))
     means = np.bincount(layer, logs, len(stack)) / np.maximum(counts, 1)

@@ -79,6 +79,11 @@ def relax(prior: NDArray[np.void], n: int, even: bool = False) -> NDArray[np.voi
     relaxed["alpha_low"], relaxed["alpha_high"] = (
         ALPHA_RANGE_K_GIVEN if even or given_k(prior) else ALPHA_RANGE
     )
-    if prior["rates"][0] == DOMINANT:
-        relaxed["rates"], relaxed["matrix"] = PLANTED, 0
-    return relaxed
+    return with_one_rate_between(relaxed) if prior["rates"][0] == DOMINANT else relaxed
+
+
+def with_one_rate_between(prior: NDArray[np.void]) -> NDArray[np.void]:
+    """A copy in which all communities share the rate between them."""
+    planted = prior.copy()
+    planted["rates"], planted["matrix"] = PLANTED, 0
+    return planted

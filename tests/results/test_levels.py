@@ -197,3 +197,11 @@ def test_the_table_of_communities(hierarchy):
     above = found.levels[found.levels.index(found) + 1]
     assert table["parent"].tolist() == [above.membership[min(part)] for part in found]
     assert found.levels[-1].to_pandas("communities")["parent"].isna().all()
+
+
+@pytest.mark.parametrize("size", [12, 20])
+def test_levels_of_weighted_communities_without_inner_edges(size):
+    G = nx.complete_bipartite_graph(size, size)
+    nx.set_edge_attributes(G, {edge: 1 + at % 3 for at, edge in enumerate(G.edges)}, "weight")
+    found = fit([G, G], model="degree_corrected", seed=0)
+    assert all(set().union(*level) == set(G) for level in found.levels)

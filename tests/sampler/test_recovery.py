@@ -311,3 +311,12 @@ def test_labels_that_nothing_holds_are_not_counted_as_communities(seed):
     series = np.random.default_rng(seed).normal(size=(100, 250))
     for network in np.corrcoef(series), NULL["complete, noisy weights"](seed):
         assert len(fit(network, seed=seed)) == 1
+
+
+@may_warn
+@pytest.mark.parametrize("init", ["random", "one community"])
+@pytest.mark.parametrize(("n", "mixing", "seed"), [(6000, 0.61, 0), (12_000, 0.62, 1)])
+def test_a_poor_init_does_not_lose_faint_groups(n, mixing, seed, init):
+    data = workloads.load("sparse-100k", seed, n=n, K=4, degree=10, mixing=mixing)
+    init = init if init == "random" else dict.fromkeys(range(n), 0)
+    assert data.score(fit(data.matrices, init=init, seed=seed, draws=60)) > 0.2

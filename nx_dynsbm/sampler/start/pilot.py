@@ -24,6 +24,9 @@ communities, or leave most groups in one remainder."""
 class Pilot:
     """The `best` start of all methods, and the `method` that found it."""
 
+    best: Start
+    method: Method
+
     def __init__(self, context: Context, workers: Workers) -> None:
         self._search, self._workers = Search(context), workers
         network, k = context.network, self._search.k

@@ -9,6 +9,7 @@ from ..state import Labels
 from ..workers import Monitor, Workers
 from .pilot import Method, Pilot, at_random
 from .search import CRITICAL, Pause, Search, Start
+from .spectral import WIDEST
 
 Init = Literal["auto", "random"] | Labels
 
@@ -29,7 +30,8 @@ number of nodes on which they differ. The modes of real networks scatter by up t
 as they differ in many places at once. With under `REGIONS` communities they scatter less."""
 
 LEAST_LOSS = 0.25
-"""It must also lose this many nats for each such node, which a round fewer does not."""
+"""Among many communities, a searched start must also lose this many nats for each such node. One
+that stopped a round sooner than the best does not."""
 
 
 def find_starts(
@@ -65,13 +67,19 @@ def find_starts(
     def rival(search: Search, rng: np.random.Generator, pause: Pause) -> Start:
         return search.improve(pilot.best.labels, rng, pause, (), pilot.one_mode)
 
+    def holds(start: Start, automatic: Start) -> bool:
+        if pilot.one_mode and start.count < automatic.count:
+            # Faint communities gain so little that a start without them would not trail.
+            return start.count > 1 and start.evidence > automatic.evidence
+        return not trails(start, automatic)
+
     spare = rngs[-1].spawn(1)[0]
     starts: list[Start] = []
     if not (isinstance(init, str) and init == "auto"):
         # One run for each chain is enough if it holds its own against the pilot's partition.
         tasks = [(given, rng) for rng in rngs[:chains]] + [(rival, spare)] * (warmup > 0)
         starts = workers.run(attempt, tasks)
-        starts = [each for each in starts[:chains] if not (warmup and trails(each, starts[-1]))]
+        starts = [each for each in starts[:chains] if not warmup or holds(each, starts[-1])]
     if not starts and (pilot.one_mode or (context.brief and not pilot.rough)):
         starts = [pilot.best]
     if not starts:
@@ -91,15 +99,16 @@ def find_starts(
         if not (pilot.rough or same_mode(best, pilot.best)):
             # The pilot may have had luck, or a recount, that these starts lacked.
             best = max(best, attempt((rival, spare), Monitor()), key=lambda start: start.evidence)
-        starts = [start for start in starts if not trails(start, best)] or [best]
+        least_loss = LEAST_LOSS * (best.count > WIDEST)
+        starts = [start for start in starts if not trails(start, best, least_loss)] or [best]
     return [starts[at * len(starts) // len(seeds)] for at in range(len(seeds))]
 
 
-def trails(start: Start, best: Start) -> bool:
+def trails(start: Start, best: Start, least_loss: float = 0) -> bool:
     """Whether a start is a failure of the search, rather than another mode."""
     gap = (best.evidence - start.evidence - TRAILING) / min(best.count / REGIONS, 1)
     disputed = _disputed(start.labels, best.labels) if gap > 0 else 0
-    return bool(gap > max(SPREAD * np.sqrt(disputed), LEAST_LOSS * disputed))
+    return bool(gap > max(SPREAD * np.sqrt(disputed), least_loss * disputed))
 
 
 def same_mode(one: Start, other: Start, share: float = DISPUTED[0]) -> bool:

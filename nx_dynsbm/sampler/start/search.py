@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import special
 lazy from scipy.optimize import linear_sum_assignment
 
-from ...models.prior import MAX_COMMUNITIES, given_k, relax
+from ...models.prior import MAX_COMMUNITIES, given_k, relax, with_one_rate_between
 from ..chain import Chain, Context
 from ..state import Labels, compact
 from . import resize
@@ -95,7 +95,12 @@ class Search:
 
     def build(self, rng: np.random.Generator, pause: Pause) -> Labels:
         """A guess from single nodes up."""
-        return multilevel(self.network, self.level, None, rng, pause)
+        labels, prior = multilevel(self.network, self.level, None, rng, pause), self.context.prior
+        if prior["matrix"][0] and labels.max() >= WIDEST:
+            # One rate between communities joins fragments far sooner than a matrix of them does.
+            planted = Search(self.context._replace(prior=with_one_rate_between(prior)))
+            return planted.improve(labels, rng, pause, (True,)).labels
+        return labels
 
     def random_labels(self, rng: np.random.Generator) -> Labels:
         """K communities at random, or ten if K is inferred."""
