@@ -209,9 +209,12 @@ class Chooser:
         communities, but they do so too when the weights are shuffled."""
         least = max(SIGNIFICANT, EVIDENCE_ERROR * self.observed.friends.n)
         choices, gain = trial.choices, trial.pilot.gain - least
-        seeds = range(SHUFFLES if gain > 0 and choices.weight_power and self.tails else 0)
-        shuffled = (self._try(choices, self.observed.shuffled(seed)) for seed in seeds)
-        return gain > 0 and all(gain > LUCKIER * each.pilot.gain for each in shuffled)
+        if gain <= 0:
+            return False
+        if not (choices.weight_power and self.tails):
+            return True
+        shuffles = (self._try(choices, self.observed.shuffled(seed)) for seed in range(SHUFFLES))
+        return all(gain > LUCKIER * each.pilot.gain for each in shuffles)
 
     def _reshaped(self, choices: Choices) -> bool:
         first = self.first

@@ -227,7 +227,7 @@ def test_many_faint_groups_in_a_dense_network(n, groups, degree, mixing):
 @may_warn
 @pytest.mark.parametrize(("n", "seed"), [(30_000, 0), (40_000, 1), (60_000, 2)])
 def test_a_large_sparse_network_is_searched_out_and_its_doubt_is_honest(n, seed):
-    """One round of the search scores 0.27 on these."""
+    """One round of the search scores 0.27 on such a network of 100,000 nodes."""
     data = workloads.load("sparse-100k", seed, n=n, K=n // 166)
     found = fit(data.matrices, seed=seed, draws=60)
     assert data.score(found) > 0.38

@@ -83,7 +83,8 @@ def find_starts(
     if not starts and (pilot.one_mode or (context.brief and not pilot.rough)):
         starts = [pilot.best]
     if not starts:
-        batch, rngs = chains, rngs[: (RUNS - (pilot.best.slack > CRITICAL)) * chains]
+        runs = RUNS - 1 if pilot.best.slack > CRITICAL else RUNS
+        batch, rngs = chains, rngs[: runs * chains]
         while len(starts) < len(rngs):
             starts += workers.run(
                 attempt, [(pilot.method, rng) for rng in rngs[len(starts) :][:batch]]
@@ -94,7 +95,7 @@ def find_starts(
             if len(others) > 1 and all(same_mode(first_found, each, share) for each in others):
                 break
             if not all(same_mode(first_found, each, DISPUTED[1]) for each in starts[1:]):
-                batch = len(seeds)  # All are needed now, so no thread has to wait for another.
+                batch = len(rngs)  # All are needed now, so no thread has to wait for another.
         best = max(starts, key=lambda start: start.evidence)
         if not (pilot.rough or same_mode(best, pilot.best)):
             # The pilot may have had luck, or a recount, that these starts lacked.
