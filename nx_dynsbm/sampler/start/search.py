@@ -150,13 +150,16 @@ class Search:
         elif greedy:
             found = multilevel(self.network, self.level, chain, chain.rng, chain.pause)
             chain.assign(self.admit(found))
-        start = self._settle(chain, patient) if greedy else start
+        if greedy and start.slack > CRITICAL:
+            # Greedy moves freeze faint labels, which would then seem too sure to merge.
+            start, greedy = self._settle(chain, patient), False
         count = chain.occupied
         if self.k:
             resize.resize(chain, start.slack, self.k)
         else:
             resize.merge(chain, start.slack)
-        return start if chain.occupied == count else self._settle(chain, patient, bool(self.k))
+        changed = greedy or chain.occupied != count
+        return self._settle(chain, patient, greedy or bool(self.k)) if changed else start
 
     def _progressed(self, before: Start, after: Start) -> bool:
         noise = TIE + math.sqrt(np.log1p(after.rivals).sum())
