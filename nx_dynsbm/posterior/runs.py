@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._jit import kernel
+from .._jit import inlined, kernel
 from .._memory import require_memory
 from .._simd import WORD, list_bits
 
@@ -81,17 +81,22 @@ def _count_moves(labels: NDArray) -> int:
 
 @kernel
 def _list_moves(labels: NDArray, draw_start: NDArray, mover: NDArray, destination: NDArray) -> None:
-    (chains, draws, units), end = labels.shape, np.uint64(0)
+    (chains, draws, _), end = labels.shape, np.uint64(0)
     for chain in range(chains):
         for draw in range(draws):
-            start, now, before = end, labels[chain, draw], labels[chain, max(draw - 1, 0)]
-            for first in range(np.uint64(0), np.uint64(units), WORD):
-                word = np.uint64(0)
-                for bit in range(min(np.uint64(units) - first, WORD)):
-                    word |= (
-                        np.uint64((now[first + bit] != before[first + bit]) | (draw == 0)) << bit
-                    )
-                end = list_bits(word, first, mover, end)
+            start, end = end, list_movers(labels[chain], draw, mover, end)
             for run in range(start, end):
-                destination[run] = now[mover[run]]
+                destination[run] = labels[chain, draw, mover[run]]
             draw_start[chain * draws + draw + 1] = end
+
+
+@inlined
+def list_movers(draws: NDArray, draw: int, movers: NDArray, count: np.uint64) -> np.uint64:
+    """After `count` entries, list the units that start a run at this draw. Return the new count."""
+    now, before, units = draws[draw], draws[max(draw - 1, 0)], np.uint64(draws.shape[1])
+    for first in range(np.uint64(0), units, WORD):
+        word = np.uint64(0)
+        for bit in range(min(units - first, WORD)):
+            word |= np.uint64((now[first + bit] != before[first + bit]) | (draw == 0)) << bit
+        count = list_bits(word, first, movers, count)
+    return count

@@ -5,10 +5,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._jit import kernel
-from ..layers.pairs import offsets
 from ..sampler.samples import Samples
 from ..sampler.workers import Map
-from .runs import flatten
+from .runs import flatten, list_movers
 
 
 def tie_components(components: NDArray[np.int64], fixed: NDArray[np.int64] | None) -> NDArray:
@@ -30,16 +29,14 @@ def separate(samples: Samples, components: NDArray[np.int64], parallel_map: Map 
     if count == 1:
         return samples
     draws, old_slots = np.ascontiguousarray(flatten(samples.labels)), samples.shares.shape[2]
-    members = np.argsort(components, kind="stable").astype(np.uint32)
-    start = offsets(components, count)
-    room = np.concatenate([[0], np.minimum(np.diff(start), old_slots).cumsum()])
+    room = np.concatenate([[0], np.minimum(np.bincount(components), old_slots).cumsum()])
     origin, sizes = np.zeros((2, len(draws), room[-1]), np.int32)
     ranks, (chains, length, _) = np.empty_like(draws), samples.labels.shape
 
     def rank_chain(chain: int) -> None:
         rows = slice(chain * length, (chain + 1) * length)
-        own, scratch = draws[rows].view(np.uint16), np.zeros((2, old_slots), np.int32)
-        _rank(own, members, start, room, scratch, ranks[rows], origin[rows], sizes[rows])
+        scratch = np.empty(len(components), np.uint32), np.zeros(old_slots, np.int64)
+        _rank(draws[rows], components, room, *scratch, ranks[rows], origin[rows], sizes[rows])
 
     list(parallel_map(rank_chain, range(chains)))
     used = sizes.any(axis=0)
@@ -69,30 +66,37 @@ def separate(samples: Samples, components: NDArray[np.int64], parallel_map: Map 
 @kernel
 def _rank(
     draws: NDArray,
-    members: NDArray,
-    start: NDArray,
+    components: NDArray,
     room: NDArray,
-    scratch: NDArray,
+    movers: NDArray,
+    recent: NDArray,
     ranks: NDArray,
     origin: NDArray,
     sizes: NDArray,
 ) -> None:
-    """Number the slots within each component from 0. The first row of `scratch` is left zero.
+    """Number the slots within each component from 0. A part keeps its number while it lasts.
 
     The old slot and the size of each part go in the columns that `room` gives its component.
+    `recent` is for the column in which each old slot was last seen.
     """
-    tally, rank = scratch[0], scratch[1]
     for draw in range(len(draws)):
-        slots, ranked = draws[draw], ranks[draw]
-        for component in range(len(start) - 1):
-            first, seen = room[component], 0
-            for index in range(np.uint64(start[component]), np.uint64(start[component + 1])):
-                node = members[index]
-                slot = slots[node]
-                if not tally[slot]:
-                    rank[slot], origin[draw, first + seen] = seen, slot
-                    seen += 1
-                tally[slot] += 1
-                ranked[node] = rank[slot]
-            for column in range(first, first + seen):
-                sizes[draw, column], tally[origin[draw, column]] = tally[origin[draw, column]], 0
+        before, count = max(draw - 1, 0), list_movers(draws, draw, movers, np.uint64(0))
+        for unit in range(np.uint64(len(components))):
+            ranks[draw, unit] = ranks[before, unit]
+        for cell in range(np.uint64(room[-1])):
+            origin[draw, cell], sizes[draw, cell] = origin[before, cell], sizes[before, cell]
+        for node in movers[: count if draw else np.uint64(0)]:
+            sizes[draw, room[components[node]] + ranks[draw, node]] -= 1
+        for node in movers[:count]:
+            slot, first, end = draws[draw, node], room[components[node]], room[components[node] + 1]
+            column = recent[slot]
+            if not (first <= column < end and origin[draw, column] == slot):
+                column = first
+                while column < end and origin[draw, column] != slot:
+                    column += 1
+                if column == end:
+                    column = first
+                    while sizes[draw, column]:
+                        column += 1
+            recent[slot], origin[draw, column], ranks[draw, node] = column, slot, column - first
+            sizes[draw, column] += 1

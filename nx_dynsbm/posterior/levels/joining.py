@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from ..._jit import kernel
 from ..._memory import require_memory
-from ...layers.pairs import offsets
 from ...sampler.samples import Samples
 from ...sampler.workers import Map
 from ..parameters import shares_one_rate
-from ..runs import flatten
+from ..runs import flatten, list_movers
 from .rates import Network, draw_rates
 
 
@@ -44,10 +43,10 @@ def join_draws(
 
     def join_share(share: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         first, end = (each * count // len(groups) for each in (share, share + 1))
-        group, scratch = groups[share].astype(np.int16), np.zeros((5, slots), np.int64)
-        members, start = np.argsort(group, kind="stable").astype(np.uint32), offsets(group, width)
-        own = draws[first:end].view(np.uint16)
-        _join(own, group, members, start, pinned, scratch, joined[first:end], sizes[first:end])
+        own, group = draws[first:end].view(np.uint16), groups[share].astype(np.int16)
+        overlap, home = np.zeros((slots, width + 1), np.int32), np.zeros(slots, np.int16)
+        movers = np.empty(len(group), np.uint32)
+        _join(own, group, pinned, overlap, home, movers, joined[first:end], sizes[first:end])
         return draw_rates(network, group, (end - first, width), one_rate, streams[share])
 
     slots, one_rate = int(draws.max()) + 1, shares_one_rate(samples)
@@ -70,35 +69,28 @@ def join_draws(
 def _join(
     draws: NDArray,
     group: NDArray,
-    members: NDArray,
-    start: NDArray,
     pinned: NDArray,
-    scratch: NDArray,
+    overlap: NDArray,
+    home: NDArray,
+    movers: NDArray,
     joined: NDArray,
     sizes: NDArray,
 ) -> None:
-    """`members` lists the nodes group by group, and `start` says where each group's begin."""
-    tally, most, home, size, seen = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    """`overlap` counts each slot's members by group, and last in all. It starts at zero."""
     for draw in range(len(draws)):
-        slots, out = draws[draw], joined[draw]
-        for own in range(len(start) - 1):
-            n_seen = np.uint64(0)
-            for index in range(np.uint64(start[own]), np.uint64(start[own + 1])):
-                slot = slots[members[index]]
-                if tally[slot] == 0:
-                    seen[n_seen] = slot
-                    n_seen += np.uint64(1)
-                tally[slot] += 1
-            for index in range(n_seen):
-                held = np.uint64(seen[index])
-                if tally[held] > most[held]:
-                    most[held], home[held] = tally[held], own
-                size[held] += tally[held]
-                tally[held] = 0
+        slots, before, out = draws[draw], draws[max(draw - 1, 0)], joined[draw]
+        for node in movers[: list_movers(draws, draw, movers, np.uint64(0))]:
+            for column in group[node], np.int16(-1):
+                overlap[before[node], column] -= draw > 0
+                overlap[slots[node], column] += 1
+        for slot in range(len(home)):
+            if 2 * overlap[slot, home[slot]] <= overlap[slot, -1] > 0:
+                for other in range(sizes.shape[1] - 1, -1, -1):
+                    if overlap[slot, other] >= overlap[slot, home[slot]]:
+                        home[slot] = other
         for node in pinned:
             home[slots[node]] = group[node]
         for node in range(np.uint64(len(group))):
             out[node] = home[slots[node]]
-        for each in range(len(home)):
-            sizes[draw, home[each]] += size[each]
-            most[each] = size[each] = 0
+        for slot in range(len(home)):
+            sizes[draw, home[slot]] += overlap[slot, -1]
