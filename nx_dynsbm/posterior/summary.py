@@ -85,7 +85,7 @@ def summarise(
     check_estimate(estimate)
     runs, draws = find_runs(samples.labels), flatten(samples.labels)
     units = draws.shape[1]
-    size = len(runs.mover) // 8  # as links, each of which a fit reads far more often
+    size = len(runs.mover) // 2  # as links, each of which a fit reads far more often
     with Workers(None, size, False) as workers:
         poll_of = partial(_poll, samples, runs, workers.map)
         if partition is not None:

@@ -39,7 +39,7 @@ class Texture(NamedTuple):
 
 
 COMMON, POSSIBLE, OBSERVED, EXPECTED, WEIGHT = 0, 1, 2, 3, -1
-"""Columns of `Texture.sums`. A row of links across has the first two, and then its weight."""
+"""Columns of `Texture.sums`. A row of links across has the first two, and last its weight."""
 
 
 @inlined

@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from ..._simd import LANES
 from ...layers import LayerStack
-from .boundaries import COMMON, POSSIBLE, WEIGHT, Texture
+from ...sampler.start.spectrum import reflect_rows
+from .boundaries import COMMON, POSSIBLE, Texture
 from .closure import Closure, closure_inside, common_neighbours
 from .linkage import link_communities
 from .links import Links
@@ -58,30 +61,24 @@ class Continuum:
         self, links: Links, closure: Closure, bipartite: bool, pinned: NDArray[np.integer] | None
     ) -> None:
         self._links, self._closure, self._pinned = links, closure, pinned
-        adjacency, strength = links.adjacency(), links.strength.clip(_TINY)
-        self._signals = np.random.default_rng(0).standard_normal((_SIGNALS, len(strength)))
-        roughness = np.zeros(len(links.weight))
-        for signal in self._signals:
-            for _ in range(_STEPS):
-                signal += (1 - _LAZINESS) * (adjacency @ signal / strength - signal)
-            roughness += (signal.take(links.source) - signal.take(links.target)) ** 2
-        columns = (*common_neighbours(links, adjacency, bipartite), roughness * abs(links.weight))
-        self._inside = np.stack(columns, axis=1, dtype=np.float32)
-        self._across = self._inside.copy()
-        self._across[:, WEIGHT] = links.weight
+        adjacency = links.adjacency()
+        self._signals = _smooth_signals(adjacency, links.strength)
+        ends = links.source, links.target
+        roughness = sum(np.subtract(*map(signal.take, ends)) ** 2 for signal in self._signals)
+        embedding = common_neighbours(links, adjacency, bipartite)
+        columns = *embedding, roughness * abs(links.weight), links.weight
+        self._rows = np.stack(columns, axis=1, dtype=np.float32)
 
     def may_be_cut_by(self, labels: NDArray[np.integer]) -> bool:
         """Whether the links between these communities are local enough to cross a continuum."""
-        inside = self._links.sum_inside(labels, self._inside, int(labels.max()) + 1).sum(axis=0)
-        across = self._inside.sum(axis=0, dtype=np.float64) - inside
+        across = self._links.contract(labels, self._rows).across.sum(axis=0)
         return bool(across[COMMON] > _LOCAL * across[POSSIBLE])
 
     def join_patches(self, labels: NDArray[np.int32], count: int = 0) -> NDArray[np.int32]:
         """Join communities across cuts, but leave at least `count`."""
-        texture, rows = self._texture(labels), self._across
-        cuts = link_communities(
-            self._links, labels, pinned=self._pinned, texture=texture, rows=rows
-        )
+        links, sums = self._links, self._links.contract(labels, self._rows)
+        texture = self._texture(labels, sums.inside)
+        cuts = link_communities(links, labels, pinned=self._pinned, texture=texture, sums=sums)
         return cuts.apply(labels, count)
 
     def join_to(self, labels: NDArray[np.int32], count: int) -> NDArray[np.int32]:
@@ -92,9 +89,8 @@ class Continuum:
         labels = link_communities(links, labels, pinned=pinned, sizes=sizes).apply(labels, count)
         return lump(grow_tree(links, labels, pinned).apply(labels, count), count)
 
-    def _texture(self, labels: NDArray[np.integer]) -> Texture:
-        links, count = self._links, int(labels.max()) + 1
-        common, possible, roughness = links.sum_inside(labels, self._inside, count).T
+    def _texture(self, labels: NDArray[np.integer], inside: NDArray[np.float64]) -> Texture:
+        links, (common, possible, roughness, _) = self._links, inside.T
         # The Rayleigh quotient of a smooth signal estimates the spectral gap. Halving a community
         # of strength D whose gap is g cuts a weight of about g D / 4.
         labels = labels.astype(np.intp)
@@ -105,3 +101,15 @@ class Continuum:
         triangles = (np.bincount(labels, values) for values in self._closure)
         sums: NDArray = np.stack([common, possible, *triangles], axis=1)
         return Texture(strength / 4 * roughness / variance, sums)
+
+
+def _smooth_signals(adjacency: sparse.csr_array, strength: NDArray) -> NDArray[np.float32]:
+    """Random signals on the nodes, after some steps of a lazy random walk."""
+    n, (start, neighbours) = len(strength), (adjacency.indptr, adjacency.indices)
+    entries = (1 - _LAZINESS) * adjacency.data / strength.clip(_TINY).repeat(np.diff(start))
+    walk = start.astype(np.uint32), neighbours.astype(np.uint32), entries.astype(np.float32)
+    signals, staying = np.zeros((n, LANES), np.float32), np.full(n, _LAZINESS, np.float32)
+    signals[:, :_SIGNALS] = np.random.default_rng(0).standard_normal((_SIGNALS, n)).T
+    for _ in range(_STEPS):
+        reflect_rows(*walk, -staying, signals.copy(), signals, 0, n)
+    return signals[:, :_SIGNALS].T.copy()

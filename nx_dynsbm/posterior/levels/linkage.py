@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..._jit import kernel, step
 from .boundaries import WEIGHT, Texture, absorb, is_cut
-from .links import Links
+from .links import Contraction, Links
 
 _END = -1
 
@@ -39,7 +39,7 @@ class _Neighbours(NamedTuple):
     last: NDArray[np.int64]
     following: NDArray[np.int64]
     other: NDArray[np.int64]
-    across: NDArray[np.float32]
+    across: NDArray[np.float64]
     """A row of sums for each entry."""
     entry_of: NDArray[np.int64]
     """Scratch space: the entry that leads to each community, or `_END`."""
@@ -65,7 +65,7 @@ def link_communities(
     pinned: NDArray[np.integer] | None = None,
     sizes: NDArray[np.float64] | None = None,
     texture: Texture | None = None,
-    rows: NDArray[np.float32] | None = None,
+    sums: Contraction | None = None,
 ) -> Merges:
     """Merge linked communities, whose `labels` leave no gaps, while any pair may be merged.
 
@@ -78,21 +78,18 @@ def link_communities(
     sizes : array, optional
         Each community's size, in units of the size that it should reach. One of each two that are
         merged is still short of that.
-    texture, rows : optional
-        Merge only across the cuts of a continuum. `rows` describes each link as `is_cut` reads it,
-        and `texture` is overwritten.
+    texture, sums : optional
+        Merge only across the cuts of a continuum. `sums` has the columns that `is_cut` reads, and
+        `texture` is overwritten.
     """
     count = int(labels.max()) + 1
-    a, b = labels.take(links.source), labels.take(links.target)
-    crossing = a != b
+    _, pairs, across = sums or links.contract(labels, links.weight[:, None])
     if within is not None:
-        crossing &= within.take(links.source) == within.take(links.target)
-    kept = np.flatnonzero(crossing)
-    rows = links.weight[:, None].astype(np.float32) if rows is None else rows
-    # Link i is entry 2 i of its source's list, and entry 2 i + 1 of its target's.
-    other = np.stack([b.take(kept), a.take(kept)], axis=1, dtype=np.int64).ravel()
+        kept = np.equal(*parents(labels, within)[pairs].T)
+        pairs, across = pairs[kept], across[kept]
+    # Pair i is entry 2 i of its first community's list, and entry 2 i + 1 of its second's.
+    other, across = pairs[:, ::-1].flatten(), across.repeat(2, axis=0)
     first, last, entry_of = np.full((3, count), _END)
-    across = rows.take(kept.repeat(2), axis=0)
     neighbours = _Neighbours(first, last, np.empty_like(other), other, across, entry_of)
 
     strength = np.bincount(labels, links.strength)
@@ -108,6 +105,13 @@ def link_communities(
     merges = Merges(np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count))
     done = _link(neighbours, groups, texture or Texture(np.empty(0), np.empty((0, 0))), merges)
     return Merges._make(column[:done] for column in merges)
+
+
+def parents(fine: NDArray[np.integer], coarse: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Return the community of `coarse` that holds each of `fine`."""
+    parent = np.zeros(int(fine.max(initial=-1)) + 1, np.intp)
+    parent[fine] = coarse
+    return parent
 
 
 @kernel

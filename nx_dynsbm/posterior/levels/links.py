@@ -9,14 +9,24 @@ from scipy import sparse
 from ..._jit import kernel
 from ..._simd import indicator
 from ...layers import LayerStack
-from ...layers.pairs import offsets
 from ...models.choices import Choices
 from ...models.observe import counted_ties
+
+
+class Contraction(NamedTuple):
+    """Sums over the links within and between communities, a column for each quantity."""
+
+    inside: NDArray[np.float64]
+    pairs: NDArray[np.int64]
+    """``(pairs, 2)``: linked communities. They may be listed both ways, with a part for each."""
+    across: NDArray[np.float64]
 
 
 class Links(NamedTuple):
     """The linked pairs, ascending. An undirected pair is listed once."""
 
+    start: NDArray[np.int32]
+    """Where each node's links as a source begin."""
     source: NDArray[np.int32]
     target: NDArray[np.int32]
     weight: NDArray[np.float64]
@@ -25,23 +35,27 @@ class Links(NamedTuple):
     """The total size of each node's weights."""
     directed: bool
 
-    def sum_inside(self, labels: NDArray[np.integer], values: NDArray, count: int) -> NDArray:
-        """Add up the rows of `values`, one for each link, inside each of `count` communities."""
-        sums, values = np.zeros((count, values.shape[1])), np.ascontiguousarray(values, np.float32)
-        _sum_inside(self.source, self.target, labels.astype(np.int32), values, sums)
-        return sums
+    def contract(self, labels: NDArray[np.integer], rows: NDArray) -> Contraction:
+        """Add up `rows`, one for each link, by the communities of the two ends."""
+        count, rows = int(labels.max()) + 1, np.ascontiguousarray(rows, np.float32)
+        most = count + min(len(rows), count**2)
+        pairs, sums = np.empty((most, 2), np.int64), np.zeros((most, rows.shape[1]))
+        labels = labels.astype(np.uint32)
+        members = np.argsort(labels.astype(np.min_scalar_type(count)), kind="stable")
+        layout = self.start.view(np.uint32), self.target.view(np.uint32), rows
+        end = _contract(*layout, labels, members, np.zeros(count, np.uint64), pairs, sums)
+        return Contraction(sums[:count], pairs[count:end], sums[count:end])
 
     def normalised_cut(self, labels: NDArray[np.integer]) -> float:
         """Add up, over communities, the share of each one's strength that leaves it."""
         strength = np.bincount(labels, self.strength)
-        inside = self.sum_inside(labels, abs(self.weight)[:, None], len(strength))[:, 0]
+        inside = self.contract(labels, abs(self.weight)[:, None]).inside[:, 0]
         return float(np.sum(1 - 2 * inside[strength > 0] / strength[strength > 0]))
 
     def adjacency(self) -> sparse.csr_array:
         """Return the sizes of the weights as a symmetric matrix."""
         n = len(self.strength)
-        start = offsets(self.source, n).astype(np.int32)
-        matrix = sparse.csr_array((np.abs(self.weight), self.target, start), (n, n))
+        matrix = sparse.csr_array((np.abs(self.weight), self.target, self.start), (n, n))
         return matrix + matrix.T
 
 
@@ -61,21 +75,34 @@ def find_links(stack: LayerStack, choices: Choices, weighted: bool = True) -> Li
     # Single precision forgets the unit in which the weights came.
     weight = (matrix.data * (len(stack.indices) / size)).astype(np.float32).astype(np.float64)
     strength = np.add(*(np.bincount(end, np.abs(weight), n) for end in (source, target)))
-    return Links(source, target.astype(np.int32), weight, strength, stack.directed)
+    start = matrix.indptr.astype(np.int32)
+    return Links(start, source, target.astype(np.int32), weight, strength, stack.directed)
 
 
 @kernel
-def _sum_inside(
-    source: NDArray, target: NDArray, labels: NDArray, values: NDArray, sums: NDArray
-) -> None:
-    for column in range(values.shape[1]):
-        block, total = 0, 0.0
-        for link in range(len(source)):
-            # Links come in order of source, so a sum can stay in a register for a while.
-            own = labels[np.uint32(source[link])]
-            if own != block:
-                sums[block, column] += total
-                block, total = own, 0.0
-            total += values[link, column] * indicator(own == labels[np.uint32(target[link])])
-        if total:
-            sums[block, column] += total
+def _contract(
+    start: NDArray,
+    target: NDArray,
+    rows: NDArray,
+    labels: NDArray,
+    members: NDArray,
+    row_of: NDArray,
+    pairs: NDArray,
+    sums: NDArray,
+) -> np.uint64:
+    """Give a row of `sums` to each community, and then to each pair. Return their number."""
+    own, first, end = np.uint64(len(row_of)), np.uint64(0), np.uint64(len(row_of))
+    for node in members:
+        if labels[node] != own:
+            own, first = np.uint64(labels[node]), end
+            row_of[own] = own
+        for link in range(start[node], start[node + 1]):
+            other, column = labels[target[link]], np.uint64(0)
+            if indicator(other != own) & indicator(row_of[other] < first):
+                pairs[end, 0], pairs[end, 1], row_of[other] = own, other, end
+                end += np.uint64(1)
+            row = row_of[other]
+            while column < np.uint64(rows.shape[1]):  # A range would be vectorised, at a loss.
+                sums[row, column] += rows[link, column]
+                column += np.uint64(1)
+    return end

@@ -46,7 +46,8 @@ def draw_rates(
     (draws, slots), links = shape, network.links
     sent, received, loops = _exposures(network, labels, slots)
     if one_rate_between:
-        inside = links.sum_inside(labels, network.weight, slots)
+        inside = links.contract(labels, network.weight).inside[:, 0]
+        inside = np.pad(inside, (0, slots - len(inside)))
         counts: NDArray = np.append(inside, network.sent.sum() - inside.sum())
         trials = np.append(sent * received - loops, sent.sum() * received.sum() - sent @ received)
         rates = _conjugate(network, counts, trials, draws, rng)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..summary import largest_first
-from .linkage import Merges, link_communities
+from .linkage import Merges, link_communities, parents
 from .links import Links
 
 # The number of communities grows by about this much a level, where there is room for so many.
@@ -42,13 +42,6 @@ def lump(labels: NDArray[np.integer], count: int) -> NDArray[np.int32]:
 def refines(fine: NDArray[np.integer], coarse: NDArray[np.integer]) -> bool:
     """Whether each community of `fine` lies within one of `coarse`."""
     return bool((parents(fine, coarse)[fine] == coarse).all())
-
-
-def parents(fine: NDArray[np.integer], coarse: NDArray[np.integer]) -> NDArray[np.intp]:
-    """Return the community of `coarse` that holds each of `fine`."""
-    parent = np.zeros(int(fine.max(initial=-1)) + 1, np.intp)
-    parent[fine] = coarse
-    return parent
 
 
 def telling_counts(tree: Merges, leaves: int, fewest: int, most_levels: int) -> list[int]:

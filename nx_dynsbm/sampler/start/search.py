@@ -149,7 +149,9 @@ class Search:
                 resize.split(chain)
         elif greedy:
             found = multilevel(self.network, self.level, chain, chain.rng, chain.pause)
-            chain.assign(self.admit(found))
+            # Most nodes keep their labels, and need no move, unless those are ranked anew.
+            free = self.context.fixed is None and found.max() < self.limit
+            chain.assign(found if free else self.admit(found))
         if greedy and start.slack > CRITICAL:
             # Greedy moves freeze faint labels, which would then seem too sure to merge.
             start, greedy = self._settle(chain, patient), False
@@ -159,7 +161,7 @@ class Search:
         else:
             resize.merge(chain, start.slack)
         changed = greedy or chain.occupied != count
-        return self._settle(chain, patient, greedy or bool(self.k)) if changed else start
+        return self._settle(chain, patient, bool(self.k)) if changed else start
 
     def _progressed(self, before: Start, after: Start) -> bool:
         noise = TIE + math.sqrt(np.log1p(after.rivals).sum())

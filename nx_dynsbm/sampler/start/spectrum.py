@@ -57,7 +57,7 @@ def leading_spectrum(
     def reflect(current: Block, previous: Block, entries: Block, reaction: Block) -> None:
         def rows(job: tuple[int, tuple[int, int]]) -> None:
             panel, span = job
-            _reflect(
+            reflect_rows(
                 network.indptr,
                 network.neighbours,
                 entries,
@@ -143,7 +143,7 @@ def _by_size(values: NDArray[np.floating], vectors: NDArray[np.floating]) -> Spe
 
 
 @kernel
-def _reflect(
+def reflect_rows(
     indptr: NDArray[np.uint32],
     neighbours: NDArray[np.uint32],
     entries: Block,
