@@ -41,7 +41,7 @@ def mean_confidence(found):
 @may_warn
 def test_modes_that_symmetry_makes_equal_get_equal_weight():
     G, firsts = ring(), range(0, GROUPS * SIZE, SIZE)
-    fits = [fit(G, 3, chains=8, draws=30, seed=seed) for seed in range(6)]
+    fits = [fit(G, 3, chains=8, draws=30, seed=seed) for seed in range(60)]
     together = np.mean([found.posterior.coassignment_matrix(firsts) for found in fits], axis=0)
     expected = np.mean([np.equal.outer(z[firsts], z[firsts]) for z in ROTATIONS], axis=0)
     assert np.abs(together - expected).max() < 0.2
