@@ -67,6 +67,10 @@ def _read_field(_: Any, builder: Any, reference: _Reference, pointer: Any, name:
     field = builder.load(
         cgutils.gep_inbounds(builder, pointer, 0, reference.target.fields.index(name))
     )
-    # A tuple never changes, so the load may be hoisted out of loops that write to the arrays.
-    field.set_metadata("invariant.load", builder.module.add_metadata([]))
+    # A tuple never changes, so the load may be hoisted out of loops that write to the arrays. The
+    # optimiser drops the first mark when it splits off an array's shape, but keeps the second.
+    node, zero = builder.module.add_metadata, cgutils.intp_t(0)
+    kind = node(["field", node(["bundles"]), zero])
+    field.set_metadata("invariant.load", node([]))
+    field.set_metadata("tbaa", node([kind, kind, zero, cgutils.intp_t(1)]))
     return field
