@@ -1,6 +1,7 @@
 """Read NetworkX graphs."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
 from itertools import chain, compress, repeat
 from operator import contains, itemgetter
 from typing import Any
@@ -21,8 +22,8 @@ class NetworkXReader:
     def __init__(self, weight: Hashable | None) -> None:
         self._weight = weight
         self._nodes: list[Hashable] = []
-        #: None when the nodes are 0, 1, 2 and so on, which are their own positions.
-        self._position: dict[Hashable, int] | None = None
+        #: Whether the nodes are 0, 1, 2 and so on, which are their own positions.
+        self._numbered = True
 
     def read(self, G: nx.Graph) -> Snapshot:
         """Every edge of `G` once, in order of source, with its weight as the user wrote it."""
@@ -32,7 +33,7 @@ class NetworkXReader:
         containers = type(whole._adj), whole.adjlist_inner_dict_factory, G.edge_attr_dict_factory
         if containers != (dict, dict, dict) or G.is_multigraph():
             edges = self._from_edge_view(G)
-        elif whole is G and self._position and not G.is_directed() and (paired := _paired(G._adj)):
+        elif whole is G and not (self._numbered or G.is_directed()) and (paired := _paired(G._adj)):
             source, target, data = paired
             edges = source, target, self._weights(lambda: data)
         elif whole is G:
@@ -47,11 +48,12 @@ class NetworkXReader:
 
     def _set_nodes(self, nodes: list[Hashable]) -> None:
         if not same_nodes(nodes, self._nodes):
-            numbers = list(range(len(nodes)))
-            self._nodes = nodes
-            self._position = None
-            if not same_nodes(nodes, numbers):
-                self._position = dict(zip(nodes, numbers, strict=True))
+            self._nodes, self._numbered = nodes, same_nodes(nodes, list(range(len(nodes))))
+            vars(self).pop("_position", None)
+
+    @cached_property
+    def _position(self) -> dict[Hashable, int]:
+        return dict(zip(self._nodes, range(len(self._nodes)), strict=True))
 
     def _from_dicts(self, rows: list[dict], directed: bool, locate: Callable) -> _Edges:
         """Walk the adjacency with iterators written in C, so that no bytecode runs per edge."""
@@ -84,14 +86,13 @@ class NetworkXReader:
         return positions[::2], positions[1::2], None if self._weight is None else weights
 
     def _positions(self, ends: Iterable[Hashable], count: int) -> np.ndarray:
-        if self._position is not None and count:
+        if count and not self._numbered:
             # With a single key, itemgetter would not return a tuple.
             ends = itemgetter(*ends, self._nodes[0])(self._position)
         return np.fromiter(ends, np.int32, count)
 
     def _positions_if_listed(self, ends: Iterable[Hashable], count: int) -> np.ndarray:
-        position = self._position or {node: at for at, node in enumerate(self._nodes)}
-        return np.fromiter(map(position.get, ends, repeat(-1)), np.int32, count)
+        return np.fromiter(map(self._position.get, ends, repeat(-1)), np.int32, count)
 
 
 def _owners(rows: list[dict]) -> np.ndarray:

@@ -55,7 +55,8 @@ def gamma(stream: Stream, shape: float) -> float:
         root = 1.0 + normal / math.sqrt(9.0 * centre)
         if root > 0.0:
             cube, square, point = root * root * root, normal * normal, uniform(stream)
-            squeezed = point < 1.0 - 0.0331 * square * square
+            # The remainder of the logarithm's series bounds the chance of a rejection.
+            squeezed = (1.0 - point) * 108.0 * centre * min(root, 1.0) > square * square
             if squeezed or math.log(point) < 0.5 * square + centre * (1.0 - cube + math.log(cube)):
                 return scale * centre * cube + 1e-300
 

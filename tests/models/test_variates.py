@@ -30,6 +30,14 @@ def test_gamma_variates(shape):
     assert stats.kstest(draws, stats.gamma(shape).cdf).pvalue > 1e-4
 
 
+@pytest.mark.parametrize("shape", [1.01, 4, 1e6])
+def test_gamma_variates_far_into_both_tails(shape):
+    draws = gammas(np.array([2], np.uint64), float(shape), 4_000_000)
+    levels = stats.norm.cdf(np.linspace(-4.2, 4.2, 85))
+    counts = np.bincount(stats.gamma(shape).ppf(levels).searchsorted(draws))
+    assert stats.chisquare(counts, np.diff([0, *levels, 1]) * len(draws)).pvalue > 1e-4
+
+
 @pytest.mark.parametrize("above", [False, True], ids=["below", "above"])
 @pytest.mark.parametrize("deviations", [-60, -7, -1.5, -0.4, 0, 0.4, 1.5, 7, 60])
 @pytest.mark.parametrize("shape", [1.0, 1.5, 2.0, 4.0, 30.0, 1e6])
