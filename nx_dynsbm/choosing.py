@@ -1,8 +1,8 @@
 """Make the choices that the user left open, by first fits and what they predict."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,8 @@ ABSENT, LEFT = 0.1, 0.1
 expected weight, and if communities then still hold the share `LEFT` of the weight beyond chance."""
 
 
-class Trial(NamedTuple):
+@dataclass
+class Trial:
     """A first fit under some choices."""
 
     choices: Choices
@@ -58,8 +59,12 @@ class Trial(NamedTuple):
     """Not tempered."""
     pilot: Pilot
     fit: FirstFit
-    signal: float
-    """The held-out nats that it gains for each node."""
+    observed: Observed
+
+    @cached_property
+    def signal(self) -> float:
+        """The held-out nats that it gains for each node."""
+        return held_out.signals(self.observed, self.fit, [self.choices])[0].per_node
 
 
 class Chooser:
@@ -110,7 +115,8 @@ class Chooser:
             if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
                 self.first = trial.choices
         trial = trial if trial and self.first.turnover else self._try(self.first)
-        if trial.signal < max(self.weak, UNPLACED * bool(self.tails)):
+        more_to_see = self.tails or self.learns_layers or self.observed.foes
+        if more_to_see and trial.signal < max(self.weak, UNPLACED * bool(self.tails)):
             trial = self._look_again(trial)
         choices = self._revise(trial, with_power=True)
         for _ in range(REVISIONS):
@@ -176,8 +182,7 @@ class Chooser:
         pilot = Pilot(self.context_of(network.tempered(dispersion)), self.workers)
         margin = -np.log(pilot.best.rivals.astype(np.float64) + 1e-300)
         fit = FirstFit(pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices)
-        signal = held_out.signals(observed, fit, [choices])[0].per_node
-        return Trial(choices, network, pilot, fit, signal)
+        return Trial(choices, network, pilot, fit, observed)
 
     def _look_again(self, trial: Trial) -> Trial:
         """Try the weights, single layers and the signs, which the first fit did not see alone."""

@@ -54,7 +54,7 @@ def network_dispersion(
     null = exposure * network.strength.sum() / (network.pairs or 1)
     if labels is None or rates is None or not len(edges):
         return dispersion(weights, null)
-    fitted = exposure * _rate(rates, labels[source], labels[target])
+    fitted = exposure * _rate(rates, labels.take(source), labels.take(target))
     found = dispersion(weights, fitted, null)
     if rates.ndim == 2:
         # Dense pairs of blocks scatter less than thin ones. A matrix has a rate for each thin one
@@ -90,7 +90,7 @@ def bulk_width(network: Network, labels: NDArray[np.integer], rates: Values) -> 
 def _rate(rates: Values, a: NDArray[np.integer], b: NDArray[np.integer]) -> Values:
     if rates.ndim == 2:
         return (rates[a, b] + rates[b, a]) / 2
-    return np.where(a == b, rates[a], rates[-1])
+    return np.where(a == b, rates.take(a), rates[-1])
 
 
 def _pair_exposure(network: Network, source: NDArray, target: NDArray) -> Values:
@@ -98,6 +98,6 @@ def _pair_exposure(network: Network, source: NDArray, target: NDArray) -> Values
     partner = np.arange(width) ^ network.directed
     if len(network.exposure) == n * width:
         factors = network.exposure.reshape(n, width)
-        return np.einsum("ij,ij->i", factors[source], factors[:, partner][target])
+        return np.einsum("ij,ij->i", factors.take(source, 0), factors[:, partner].take(target, 0))
     matrix = network.exposure_matrix()
     return matrix[source].multiply(matrix[:, partner][target]).sum(axis=1)

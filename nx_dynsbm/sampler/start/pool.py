@@ -85,17 +85,18 @@ def find_starts(
     if not starts:
         runs = RUNS - 1 if pilot.best.slack > CRITICAL else RUNS
         batch, rngs = chains, rngs[: runs * chains]
-        while len(starts) < len(rngs):
-            starts += workers.run(
-                attempt, [(pilot.method, rng) for rng in rngs[len(starts) :][:batch]]
-            )
-            # If three searches found one partition, further ones would too.
-            first_found, *others = [*starts, pilot.best][: max(len(starts), 3)]
-            share = DISPUTED[len(starts) > 3]
-            if len(others) > 1 and all(same_mode(first_found, each, share) for each in others):
-                break
-            if not all(same_mode(first_found, each, DISPUTED[1]) for each in starts[1:]):
-                batch = len(rngs)  # All are needed now, so no thread has to wait for another.
+        while due := rngs[len(starts) :][:batch]:
+            starts += workers.run(attempt, [(pilot.method, rng) for rng in due])
+            if 1 < len(starts) < len(rngs):
+                # If three searches found one partition, further ones would too.
+                first, *others = starts
+                share = max(_share_apart(first, each) for each in others)
+                if share > DISPUTED[1]:
+                    batch = len(rngs)  # All are needed now, so no thread has to wait for another.
+                elif share <= DISPUTED[len(starts) > 3] and (
+                    len(starts) > 2 or same_mode(first, pilot.best)
+                ):
+                    break
         best = max(starts, key=lambda start: start.evidence)
         if not (pilot.rough or same_mode(best, pilot.best)):
             # The pilot may have had luck, or a recount, that these starts lacked.
@@ -112,10 +113,15 @@ def trails(start: Start, best: Start, least_loss: float = 0) -> bool:
     return bool(gap > max(SPREAD * np.sqrt(disputed), least_loss * disputed))
 
 
-def same_mode(one: Start, other: Start, share: float = DISPUTED[0]) -> bool:
-    """Whether they differ by no more than two draws from one mode would, and this `share`."""
+def same_mode(one: Start, other: Start) -> bool:
+    """Whether they differ by hardly more than two draws from one mode would."""
+    return _share_apart(one, other) <= DISPUTED[0]
+
+
+def _share_apart(one: Start, other: Start) -> float:
+    """The share of the nodes on which they differ, beyond their own doubt."""
     doubt = sum((each.rivals / (1 + each.rivals)).sum() for each in (one, other))
-    return bool(_disputed(one.labels, other.labels) <= doubt + share * len(one.labels))
+    return float(_disputed(one.labels, other.labels) - doubt) / len(one.labels)
 
 
 def _disputed(one: Labels, other: Labels) -> int:
