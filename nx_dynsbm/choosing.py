@@ -129,19 +129,16 @@ class Chooser:
         network = trial.network if same else self.observed.network(choices)
         width, dispersion = self._dispersion(network, trial.fit.labels)
         network, pilot = network.tempered(dispersion), trial.pilot
+        network = network._replace(
+            foe_weights=network.foe_weights / np.float32(width**2),
+            foe_exposure=network.foe_exposure / width,
+        )
         if width > 1.05:
             pilot = Pilot(self.context_of(network), self.workers)
         elif choices.weight_power != trial.choices.weight_power:
             pilot.carry_over(self.context_of(network))
         negative = choices.negative_weights / width**2
-        return (
-            choices._replace(dispersion=dispersion, negative_weights=negative),
-            network._replace(
-                foe_weights=network.foe_weights / np.float32(width**2),
-                foe_exposure=network.foe_exposure / width,
-            ),
-            pilot,
-        )
+        return choices._replace(dispersion=dispersion, negative_weights=negative), network, pilot
 
     def _shape_weights(self) -> None:
         """Set the first fit's shape, and list the others to try."""
@@ -178,7 +175,7 @@ class Chooser:
     def _try(self, choices: Choices, observed: Observed | None = None) -> Trial:
         observed = observed or self.observed
         network = observed.network(choices)
-        dispersion = self.model.dispersion or network_dispersion(network) * observed.overlap
+        dispersion = self.model.dispersion or network_dispersion(network)
         pilot = Pilot(self.context_of(network.tempered(dispersion)), self.workers)
         margin = -np.log(pilot.best.rivals.astype(np.float64) + 1e-300)
         fit = FirstFit(pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices)
@@ -235,7 +232,9 @@ class Chooser:
         # The log of this partition's expected likelihood ratio, had those links fallen at random.
         luck = (nats * values * chance + np.log1p(chance * np.expm1(-nats * values))).sum()
         gain = signed.pilot.best.evidence - trial.pilot.best.evidence
-        return signed if gain > SIGNIFICANT + self.observed.overlap * luck else trial
+        # Luck counts twice where both signs tell of it.
+        luck *= 2 - np.average(self.observed.news_in_foes, weights=self.edges)
+        return signed if gain > SIGNIFICANT + luck else trial
 
     def _revise(self, trial: Trial, with_power: bool) -> Choices:
         choices, observed = trial.choices, self.observed
@@ -281,7 +280,7 @@ class Chooser:
         # The logarithmic mean of the rates inside and between, as in Newman (2016).
         resolution = -np.expm1(-mean) / (1 + chance * np.expm1(-mean)) / mean
         values = foes.damped(choices)
-        nats = worth * values.sum() / (values @ values) / self.observed.overlap
+        nats = worth * values.sum() / (values @ values) * self.observed.news_in_foes
         return choices._replace(
             negative_weights=nats.round(3), negative_resolution=round(resolution, 3)
         )
@@ -303,7 +302,7 @@ class Chooser:
         rates = pairs["links"] / np.maximum(pairs["exposure"], 1e-9)
         similar = self.dense and are_similarities(self.observed)
         width = bulk_width(network, labels, rates) if similar else 1.0
-        found = network_dispersion(network, labels, rates) * self.observed.overlap * width**2
+        found = network_dispersion(network, labels, rates) * width**2
         return width, float(np.float32(found))
 
     def _mean_one(self, weights: Values) -> Values:

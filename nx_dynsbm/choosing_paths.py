@@ -119,7 +119,10 @@ class PathChooser:
         share = float(sizes @ sizes / sizes.sum() ** 2)
         dense = len(observed.friends.sums) > DENSE * share * observed.friends.possible
         self.similar = dense and are_similarities(observed)
-        self.overlap = 1 + min((observed.overlap - 1) / share, 1)
+        both = np.sqrt(len(observed.friends.sums) * len(observed.foes.sums)) if observed.foes else 0
+        self.overlap = 1 + min(2 * float(both) / (share * observed.friends.possible), 1)
+        """How many times the two signs count the same evidence. In a full matrix, a pair that is
+        not positive is negative."""
         self.spell = snapshots.find_spells(self.friends, self.paths)
 
     def choose(self, guess: Labels, workers: Workers) -> tuple[Choices, Context, PathPilot]:

@@ -117,11 +117,20 @@ class Observed:
         self.friends = Ties(stack, units)
         foes = Ties(stack, units, -1) if stack.signed else None
         self.foes = foes if foes and len(foes.sums) else None
-        both = np.sqrt(len(self.friends.sums) * len(foes.sums)) if foes else 0
-        self.overlap = 1 + min(2 * float(both) / self.friends.possible, 1)
-        """How many times the two signs count the same evidence. In a full matrix, a pair that is
-        not positive is negative."""
         self.oriented = stack.directed or sides is not None
+
+    @property
+    def news_in_foes(self) -> Values:
+        """In each layer, the share of the negative links' evidence that the positive ones lack.
+
+        Those hold the squared correlation of the two kinds of link, which is 1 in a full matrix,
+        unless they are too few to stand for the negative weights.
+        """
+        assert self.foes is not None
+        n = np.diff(self.stack.layer_start).astype(np.float64)
+        pairs = (n * (n - 1) / (1 if self.stack.directed else 2)).clip(1)
+        f, g = (np.bincount(each.layer, None, len(n)) / pairs for each in (self.friends, self.foes))
+        return (1 - f * np.minimum(f, g) / ((1 - f) * (1 - g)).clip(1e-9)).clip(0).round(1)
 
     def shuffled(self, seed: int) -> Observed:
         """The same links, with their positive weights dealt out at random.

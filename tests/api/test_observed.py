@@ -285,6 +285,30 @@ def test_correlations_of_noise_have_no_communities(n, length, seed, floor):
     assert len(fit(correlations(np.zeros(n, int), length, 0, seed).clip(floor), seed=seed)) == 1
 
 
+@pytest.mark.parametrize("market", [0, 0.3])
+@pytest.mark.parametrize(("n", "length", "seed"), [(300, 30, 0), (300, 100, 1), (400, 400, 2)])
+def test_many_short_or_alike_series_of_noise_have_no_communities(n, length, seed, market):
+    assert len(fit(correlations(np.zeros(n, int), length, market, seed), seed=seed)) == 1
+
+
+@pytest.mark.parametrize(("groups", "size", "shift"), [(3, 50, 0.3), (10, 15, 0.6)])
+@pytest.mark.parametrize("seed", range(2))
+def test_faint_groups_in_a_full_matrix_of_both_signs(groups, size, shift, seed):
+    truth = np.arange(groups).repeat(size)
+    means = np.where(np.equal.outer(truth, truth), shift, -shift)
+    upper = np.triu(np.random.default_rng(seed).normal(means), 1)
+    assert ari(fit(upper + upper.T, seed=seed), truth) >= 0.8
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_negative_events_count_though_every_pair_has_both_kinds_in_time(seed):
+    truth, rng = np.arange(45) % 3, np.random.default_rng(seed)
+    hostile = np.where(np.equal.outer(truth, truth), 0.01, 0.06)
+    chance = rng.random((60, 45, 45))
+    layers = np.triu(1.0 * (chance > 0.95) - (chance < hostile), 1)
+    assert ari(fit(list(layers + layers.swapaxes(1, 2)), seed=seed), truth) >= 0.9
+
+
 @pytest.mark.parametrize(
     ("groups", "size", "length", "seed"), [(2, 25, 100, 0), (5, 16, 150, 1), (6, 30, 200, 2)]
 )
