@@ -63,14 +63,18 @@ class _Fields(AttributeTemplate):
 
 
 @lower_getattr_generic(_Reference)
-def _read_field(_: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
-    field = builder.load(
-        cgutils.gep_inbounds(builder, pointer, 0, reference.target.fields.index(name))
-    )
-    # A tuple never changes, so the load may be hoisted out of loops that write to the arrays. The
-    # optimiser drops the first mark when it splits off an array's shape, but keeps the second.
-    node, zero = builder.module.add_metadata, cgutils.intp_t(0)
-    kind = node(["field", node(["bundles"]), zero])
-    field.set_metadata("invariant.load", node([]))
-    field.set_metadata("tbaa", node([kind, kind, zero, cgutils.intp_t(1)]))
+def _read_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
+    def load(*path: int) -> Any:
+        value = builder.load(cgutils.gep_inbounds(builder, pointer, 0, at, *path))
+        # A tuple never changes, so the load may be hoisted out of loops that write to the arrays.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    at = reference.target.fields.index(name)
+    field, kind = load(), reference.target[at]
+    if isinstance(kind, types.Array):
+        # The optimiser would split the shape off by itself, and lose that mark on the way.
+        shape = context.data_model_manager[kind].get_field_position("shape")
+        for axis in range(kind.ndim):
+            field = builder.insert_value(field, load(shape, axis), [shape, axis])
     return field
