@@ -35,12 +35,14 @@ def separate(samples: Samples, components: NDArray[np.int64], parallel_map: Map 
 
     def rank_chain(chain: int) -> None:
         rows = slice(chain * length, (chain + 1) * length)
+        origin[rows.start] = -1
         scratch = np.empty(len(components), np.uint32), np.zeros(old_slots, np.int64)
         _rank(draws[rows], components, room, *scratch, ranks[rows], origin[rows], sizes[rows])
 
     list(parallel_map(rank_chain, range(chains)))
     used = sizes.any(axis=0)
-    origin, sizes, widths = origin[:, used], sizes[:, used], np.add.reduceat(used, room[:-1])
+    origin, sizes = origin[:, used].clip(0), sizes[:, used]
+    widths = np.add.reduceat(used, room[:-1])
     slots = int(widths.sum())
     if slots > np.iinfo(np.int16).max:
         raise ValueError(

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from level_helpers import ari, assert_consistent, planted
-from posterior_helpers import as_samples
+from posterior_helpers import as_samples, noisy_labels
 from scipy import sparse
 
 from nx_dynsbm import LayerStack
@@ -115,6 +115,23 @@ def test_the_parts_of_a_community_keep_its_rate_and_divide_its_share():
     assert parts.inside.tolist() == [[[2, 3, 2]]]
     assert parts.shares[0, 0] == pytest.approx([0.6, 0.2, 0.2])
     assert parts.traces["n_communities"].tolist() == [[3]]
+
+
+@pytest.mark.parametrize("noise", [0.02, 0.5])
+@pytest.mark.parametrize("seed", range(3))
+def test_draws_are_cut_along_components_and_keep_their_slots(noise, seed):
+    components = np.random.default_rng(seed).permutation(np.arange(7).repeat([90, 30, *[2] * 5]))
+    labels = noisy_labels(np.arange(130) % 4, noise, seed=seed)
+    parts = separate(as_samples(labels), components).labels
+    for old, new in zip(labels.reshape(-1, 130), parts.reshape(-1, 130), strict=True):
+        cells = old * 7 + components
+        assert np.array_equal(np.equal.outer(new, new), np.equal.outer(cells, cells))
+    assert parts.max() < sum(
+        max(len(set(draw)) for draw in labels.reshape(-1, 130)[:, components == each])
+        for each in range(7)
+    )
+    stays = labels[:, 1:] == labels[:, :-1]
+    assert (parts[:, 1:] == parts[:, :-1])[stays].all()
 
 
 @pytest.mark.parametrize("directed", [False, True])

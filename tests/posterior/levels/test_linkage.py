@@ -47,6 +47,19 @@ def test_a_layer_counts_by_its_weight_at_any_power(power):
     assert find_links(stack, choices).weight == pytest.approx([1.8, 0.2])
 
 
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("count", [1, 5, 40])
+def test_contraction_adds_up_the_links_of_each_pair_of_communities(count, directed):
+    G, rng = nx.gnp_random_graph(50, 0.1, count, directed), np.random.default_rng(count)
+    links, labels = find_links(LayerStack.from_graphs(G), CHOSEN), rng.integers(count, size=50)
+    rows = rng.integers(9, size=(len(links.source), 3))
+    expected, found = np.zeros((2, count, count, 3))
+    np.add.at(expected, (labels[links.source], labels[links.target]), rows)
+    inside, pairs, across = links.contract(labels, rows)
+    found[*pairs.T], found[np.diag_indices(len(inside))] = across, inside
+    assert np.array_equal(found, expected)
+
+
 def test_each_community_of_a_draw_joins_the_group_that_holds_most_of_it():
     fine = np.arange(60) % 6
     labels, groups = noisy_labels(fine, 0.3), fine // 2
