@@ -45,6 +45,9 @@ REVISIONS = 3
 TOLERANCE = 0.7
 """A layer counts in full if its links are worth this share of the typical link."""
 
+WIDER = 1.05
+"""Noise whose spectrum reaches this much further than that of independent pairs is correlated."""
+
 ABSENT, LEFT = 0.1, 0.1
 """Strengths are taken by snapshot if nodes are away, beyond chance, for the share `ABSENT` of their
 expected weight, and if communities then still hold the share `LEFT` of the weight beyond chance."""
@@ -98,6 +101,9 @@ class Chooser:
         )
         ties = self.observed.friends
         self.dense = len(ties.sums) > DENSE * ties.possible
+        foes = len(self.observed.foes.sums) if self.observed.foes else 0
+        filled = len(ties.sums) + min(foes, len(ties.sums))
+        self.similar = filled > DENSE * ties.possible and are_similarities(self.observed)
         self.weak = WEAK + SIGNIFICANT / ties.n
         self.tails: list[tuple[float, float]] = []
         """Other caps and powers of the weights. Empty unless the power is still to be chosen."""
@@ -115,6 +121,10 @@ class Chooser:
             if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
                 self.first = trial.choices
         trial = trial if trial and self.first.turnover else self._try(self.first)
+        if self.observed.foes and self._dispersion(trial.network, trial.fit.labels)[0] > WIDER:
+            # The negative part of a correlation matrix shares the noise of the positive part, so
+            # it would bear out any partition.
+            self.observed.foes = None
         more_to_see = self.tails or self.learns_layers or self.observed.foes
         if more_to_see and trial.signal < max(self.weak, UNPLACED * bool(self.tails)):
             trial = self._look_again(trial)
@@ -128,17 +138,14 @@ class Chooser:
         same = choices.as_settings() == trial.choices.as_settings()
         network = trial.network if same else self.observed.network(choices)
         width, dispersion = self._dispersion(network, trial.fit.labels)
+        repeats = self.observed.repeats(choices)
+        dispersion = self.model.dispersion or float(np.float32(dispersion * repeats))
         network, pilot = network.tempered(dispersion), trial.pilot
-        network = network._replace(
-            foe_weights=network.foe_weights / np.float32(width**2),
-            foe_exposure=network.foe_exposure / width,
-        )
-        if width > 1.05:
+        if width > WIDER:
             pilot = Pilot(self.context_of(network), self.workers)
         elif choices.weight_power != trial.choices.weight_power:
             pilot.carry_over(self.context_of(network))
-        negative = choices.negative_weights / width**2
-        return choices._replace(dispersion=dispersion, negative_weights=negative), network, pilot
+        return choices._replace(dispersion=dispersion), network, pilot
 
     def _shape_weights(self) -> None:
         """Set the first fit's shape, and list the others to try."""
@@ -175,7 +182,9 @@ class Chooser:
     def _try(self, choices: Choices, observed: Observed | None = None) -> Trial:
         observed = observed or self.observed
         network = observed.network(choices)
-        dispersion = self.model.dispersion or network_dispersion(network)
+        dispersion = self.model.dispersion or network_dispersion(network) * observed.repeats(
+            choices
+        )
         pilot = Pilot(self.context_of(network.tempered(dispersion)), self.workers)
         margin = -np.log(pilot.best.rivals.astype(np.float64) + 1e-300)
         fit = FirstFit(pilot.best.labels, margin, pilot.best.link_nats / dispersion, choices)
@@ -231,10 +240,8 @@ class Chooser:
         chance = np.square(np.bincount(signed.fit.labels) / ties.n).sum()
         # The log of this partition's expected likelihood ratio, had those links fallen at random.
         luck = (nats * values * chance + np.log1p(chance * np.expm1(-nats * values))).sum()
-        gain = signed.pilot.best.evidence - trial.pilot.best.evidence
-        # Luck counts twice where both signs tell of it.
-        luck *= 2 - np.average(self.observed.news_in_foes, weights=self.edges)
-        return signed if gain > SIGNIFICANT + luck else trial
+        gain = signed.pilot.gain - trial.pilot.gain
+        return signed if gain > SIGNIFICANT + self.observed.overlap * luck else trial
 
     def _revise(self, trial: Trial, with_power: bool) -> Choices:
         choices, observed = trial.choices, self.observed
@@ -280,7 +287,7 @@ class Chooser:
         # The logarithmic mean of the rates inside and between, as in Newman (2016).
         resolution = -np.expm1(-mean) / (1 + chance * np.expm1(-mean)) / mean
         values = foes.damped(choices)
-        nats = worth * values.sum() / (values @ values) * self.observed.news_in_foes
+        nats = worth * values.sum() / (values @ values) / self.observed.overlap
         return choices._replace(
             negative_weights=nats.round(3), negative_resolution=round(resolution, 3)
         )
@@ -300,10 +307,8 @@ class Chooser:
             return 1.0, self.model.dispersion
         pairs = block_pairs(network, labels, self.context_of(network).prior)
         rates = pairs["links"] / np.maximum(pairs["exposure"], 1e-9)
-        similar = self.dense and are_similarities(self.observed)
-        width = bulk_width(network, labels, rates) if similar else 1.0
-        found = network_dispersion(network, labels, rates) * width**2
-        return width, float(np.float32(found))
+        width = bulk_width(network, labels, rates) if self.similar else 1.0
+        return width, network_dispersion(network, labels, rates) * width**2
 
     def _mean_one(self, weights: Values) -> Values:
         """Scale to mean 1. Layers without edges get the mean of the others."""

@@ -119,18 +119,21 @@ class Observed:
         self.foes = foes if foes and len(foes.sums) else None
         self.oriented = stack.directed or sides is not None
 
-    @property
-    def news_in_foes(self) -> Values:
-        """In each layer, the share of the negative links' evidence that the positive ones lack.
+    @cached_property
+    def overlap(self) -> float:
+        """How many times the two signs count the same evidence. In a full layer, a pair that is not
+        positive is negative."""
+        if self.foes is None:
+            return 1.0
+        pairs = np.diff(self.stack.layer_start).clip(1) ** 2.0 / (2 - self.stack.directed)
+        pairs /= 1 + (self.sides is not None)
+        f, g = (np.bincount(each.layer, minlength=len(pairs)) for each in (self.friends, self.foes))
+        return 1 + float(np.average((2 * np.sqrt(f * g) / pairs).clip(0, 1), weights=f + g))
 
-        Those hold the squared correlation of the two kinds of link, which is 1 in a full matrix,
-        unless they are too few to stand for the negative weights.
-        """
-        assert self.foes is not None
-        n = np.diff(self.stack.layer_start).astype(np.float64)
-        pairs = (n * (n - 1) / (1 if self.stack.directed else 2)).clip(1)
-        f, g = (np.bincount(each.layer, None, len(n)) / pairs for each in (self.friends, self.foes))
-        return (1 - f * np.minimum(f, g) / ((1 - f) * (1 - g)).clip(1e-9)).clip(0).round(1)
+    def repeats(self, choices: Choices) -> float:
+        """The `overlap`, if these choices count the negative links. With two modes it always holds,
+        since no triangles show whether the two signs share their noise."""
+        return self.overlap if choices.negative_weights.any() or self.sides is not None else 1.0
 
     def shuffled(self, seed: int) -> Observed:
         """The same links, with their positive weights dealt out at random.

@@ -291,6 +291,13 @@ def test_many_short_or_alike_series_of_noise_have_no_communities(n, length, seed
     assert len(fit(correlations(np.zeros(n, int), length, market, seed), seed=seed)) == 1
 
 
+@pytest.mark.parametrize("least", [0.01, 0.03])
+@pytest.mark.parametrize(("length", "seed"), [(60, 0), (60, 1), (300, 2)])
+def test_noise_without_its_smallest_correlations_has_no_communities(length, seed, least):
+    matrix = correlations(np.zeros(150, int), length, 0, seed).round(9)
+    assert len(fit(matrix * (abs(matrix) > least), seed=seed)) == 1
+
+
 @pytest.mark.parametrize(("groups", "size", "shift"), [(3, 50, 0.3), (10, 15, 0.6)])
 @pytest.mark.parametrize("seed", range(2))
 def test_faint_groups_in_a_full_matrix_of_both_signs(groups, size, shift, seed):
