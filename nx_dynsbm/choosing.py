@@ -121,7 +121,8 @@ class Chooser:
             if (inside - expected) @ count > LEFT * (1 - expected) @ count + np.sqrt(count.sum()):
                 self.first = trial.choices
         trial = trial if trial and self.first.turnover else self._try(self.first)
-        if self.observed.foes and self._dispersion(trial.network, trial.fit.labels)[0] > WIDER:
+        labels = trial.fit.labels
+        if self.observed.foes and self._dispersion(trial.network, trial.choices, labels)[0] > WIDER:
             # The negative part of a correlation matrix shares the noise of the positive part, so
             # it would bear out any partition.
             self.observed.foes = None
@@ -137,9 +138,7 @@ class Chooser:
 
         same = choices.as_settings() == trial.choices.as_settings()
         network = trial.network if same else self.observed.network(choices)
-        width, dispersion = self._dispersion(network, trial.fit.labels)
-        repeats = self.observed.repeats(choices)
-        dispersion = self.model.dispersion or float(np.float32(dispersion * repeats))
+        width, dispersion = self._dispersion(network, choices, trial.fit.labels)
         network, pilot = network.tempered(dispersion), trial.pilot
         if width > WIDER:
             pilot = Pilot(self.context_of(network), self.workers)
@@ -301,14 +300,17 @@ class Chooser:
         shift = np.abs(new - old) @ self.edges
         return bool(same_signs and shift <= 0.25 * new @ self.edges)
 
-    def _dispersion(self, network: Network, labels: NDArray[np.integer]) -> tuple[float, float]:
+    def _dispersion(
+        self, network: Network, choices: Choices, labels: NDArray[np.integer]
+    ) -> tuple[float, float]:
         """How much wider the noise's spectrum is than independent pairs', and the dispersion."""
         if self.model.dispersion:
             return 1.0, self.model.dispersion
         pairs = block_pairs(network, labels, self.context_of(network).prior)
         rates = pairs["links"] / np.maximum(pairs["exposure"], 1e-9)
         width = bulk_width(network, labels, rates) if self.similar else 1.0
-        return width, network_dispersion(network, labels, rates) * width**2
+        found = network_dispersion(network, labels, rates) * width**2
+        return width, float(np.float32(found * self.observed.repeats(choices)))
 
     def _mean_one(self, weights: Values) -> Values:
         """Scale to mean 1. Layers without edges get the mean of the others."""
